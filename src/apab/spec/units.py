@@ -1,0 +1,66 @@
+"""Quantities typed with a unit, such as "28 GHz". A field's suffix names its own unit."""
+
+import math
+import re
+from decimal import Decimal
+
+# For each field suffix: the units that may be typed, and their size in the field's unit.
+_SCALES: dict[str, dict[str, float]] = {
+    "hz": {"Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9, "THz": 1e12},
+    "m": {
+        "m": 1,
+        "km": 1e3,
+        "cm": 1e-2,
+        "mm": 1e-3,
+        "um": 1e-6,
+        "µm": 1e-6,
+        "mil": 25.4e-6,
+        "in": 25.4e-3,
+    },
+    "deg": {"deg": 1, "°": 1, "degrees": 1, "rad": 180 / math.pi},
+    "w": {"W": 1, "mW": 1e-3, "uW": 1e-6, "kW": 1e3},
+    "k": {"K": 1},
+    "ohm": {"ohm": 1, "ohms": 1, "Ω": 1},
+    "pct": {"%": 1},
+    "db": {"dB": 1},
+    "dbi": {"dBi": 1, "dB": 1},
+    "dbw": {"dBW": 1},
+}
+_DECIBEL_POWERS = {"dbw": 0.0, "dbm": -30.0}
+_QUANTITY = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(\D*)")
+
+
+def unit_suffix(field: str) -> str | None:
+    """The unit that a field's name ends in: "hz" for `freq_hz`, "w" for `tx_power_w_per_elem`."""
+    suffix = field.partition("_per_")[0].rpartition("_")[2]
+    return suffix if suffix in _SCALES and "_" in field else None
+
+
+def unit_symbol(field: str) -> str:
+    """The unit of a field as it is printed, or "" for a pure number."""
+    suffix = unit_suffix(field)
+    return next(iter(_SCALES[suffix])) if suffix else ""
+
+
+def parse_quantity(text: str, field: str) -> float:
+    """The value of `text` in the unit of `field`. A bare number is already in that unit."""
+    suffix = unit_suffix(field)
+    scales = _SCALES[suffix] if suffix else {}
+    match = _QUANTITY.fullmatch(text.strip().replace("−", "-"))
+    if match is None:
+        units = f", alone or with a unit ({', '.join(scales)})" if scales else ""
+        raise ValueError(f"give one finite number with a decimal point and no commas{units}.")
+    number, unit = match[1], match[2].casefold()
+    if not unit:
+        return float(number)
+    if suffix in ("w", "dbw") and unit in _DECIBEL_POWERS:
+        level_dbw = float(number) + _DECIBEL_POWERS[unit]
+        return level_dbw if suffix == "dbw" else float(10 ** (min(level_dbw, 3000) / 10))
+    if match[2] in ("MW", "Mm"):
+        raise ValueError(f"{match[2]} could mean mega or milli; give the value in {suffix}.")
+    for symbol, scale in scales.items():
+        if unit == symbol.casefold():
+            # In decimal, so that "5.35 mm" is the same float, and so the same id, as 5.35e-3.
+            return float(Decimal(number) * Decimal(repr(scale)))
+    remedy = f"use {', '.join(scales)}" if scales else "give a plain number"
+    raise ValueError(f"{match[2]!r} is not a unit of this field; {remedy}.")
