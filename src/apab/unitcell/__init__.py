@@ -1,0 +1,25 @@
+"""An element of an infinite array, by the Floquet method of moments.
+
+Time goes as e^{+jωt}, and a beam towards (θ, φ) has fields that go as e^{−jk_t·r} with
+k_t = k₀ sin θ (cos φ, sin φ). Transforms are ∫ f e^{+jk·r} d²r.
+
+In reading order: `stack` is the Green's function; `patch`, `probe` and `coax` are the currents,
+and `basis` chooses them; `system` sums the low Floquet modes and `tail` the rest; `model` solves;
+`convergence` raises the orders; `sweep` and `pattern` are the entry points.
+"""
+
+from apab.unitcell.convergence import TOLERANCE
+from apab.unitcell.figures import CellFigures, summarize
+from apab.unitcell.pattern import EmbeddedPattern
+from apab.unitcell.response import BlindAngle, CellResponse
+from apab.unitcell.sweep import solve_sweep
+
+__all__ = [
+    "TOLERANCE",
+    "BlindAngle",
+    "CellFigures",
+    "CellResponse",
+    "EmbeddedPattern",
+    "solve_sweep",
+    "summarize",
+]

@@ -1,0 +1,88 @@
+"""Raises every order of the basis until the scattering matrix stops changing."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from apab.errors import MISSING, InputError
+from apab.numeric import Complexes, Reals
+from apab.spec.cell import UnitCell
+from apab.unitcell.basis import REFINEMENT, Basis
+from apab.unitcell.lattice import ScanPoints
+from apab.unitcell.model import DirectModel, ReducedModel, Region
+
+TOLERANCE = 0.005
+"""The change in any entry of S, from one level to the next, that counts as converged."""
+MAX_UNKNOWNS = 2400
+_FEW_POINTS = 4
+
+_controller = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The matrices are small, and BLAS loses more by sharing them out than it gains."""
+    context: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
+    return context
+
+
+class Solution(NamedTuple):
+    scattering: Complexes
+    """S[point, i, j], with the ports of `System`."""
+    error: float
+    """The largest change in S from the level below, at the most sensitive points."""
+    model: ReducedModel | None
+    """Solves further points of the region, if one was asked for."""
+
+
+def converge(
+    cell: UnitCell,
+    points: ScanPoints,
+    region: Region | None,
+    tolerance: float,
+    tick: Callable[[int], None],
+) -> Solution:
+    """Solve at the first level that agrees with the one below it, or at the finest that fits.
+
+    `tick` is called often, with the number of points solved so far.
+    """
+    if region is None and len(points) > _FEW_POINTS:
+        region = Region.around(points)
+    k0_max = float(points.k0.max())
+    bases = (Basis(cell, k0_max, level) for level in range(len(REFINEMENT)))
+    coarsest, basis = next(bases), next(bases)
+    if basis.size > MAX_UNKNOWNS:
+        remedy = (
+            f"these need {basis.size:,} unknowns at the highest frequency, and the limit is "
+            f"{MAX_UNKNOWNS:,}; use fewer patches or feeds, or smaller ones."
+        )
+        raise InputError("patches", MISSING, remedy)
+
+    coarse = DirectModel(coarsest)
+    while True:
+        fine = DirectModel(basis)
+        tick(0)
+        model, checked = None, np.arange(len(points))
+        if region is None:
+            scattering = fine.scattering(points)
+        else:
+            model = ReducedModel(fine, region, lambda: tick(0))
+            scattering, energy = model.solve(points, tick)
+            checked = _most_sensitive(energy)
+        error = float(np.abs(scattering[checked] - coarse.scattering(points[checked])).max())
+        finer = next(bases, None) if error > tolerance else None
+        if finer is None or finer.size > MAX_UNKNOWNS:
+            return Solution(scattering, error, model)
+        coarse, basis = fine, finer
+
+
+def _most_sensitive(energy: Reals) -> NDArray[np.intp]:
+    """For each port, the point where an error in Z tells most.
+
+    δS = 2xᵀ δZ x, so that is where the port's excitation x stores the most energy.
+    """
+    return np.unique(energy.argmax(axis=0))

@@ -1,0 +1,134 @@
+"""The lattice, its Floquet modes, and the scan points that select them."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from apab.constants import SPEED_OF_LIGHT
+from apab.numeric import Complexes, Reals
+from apab.spec.cell import UnitCell
+
+
+def wavenumber(freq_hz: float) -> float:
+    return 2 * math.pi * freq_hz / SPEED_OF_LIGHT
+
+
+@dataclass(frozen=True)
+class ScanPoints:
+    """Operating points: k₀, and the phasing k_t = k₀ sin θ (cos φ, sin φ). Each is [point]."""
+
+    k0: Reals
+    sine: Reals
+    phi: Reals
+
+    @classmethod
+    def of(cls, k0: ArrayLike, sine: ArrayLike, phi: ArrayLike) -> Self:
+        """From arrays that broadcast together. sin θ may be negative."""
+        return cls(*(np.ravel(a).astype(float) for a in np.broadcast_arrays(k0, sine, phi)))
+
+    def __len__(self) -> int:
+        return len(self.k0)
+
+    def __getitem__(self, index: slice | NDArray[np.intp]) -> "ScanPoints":
+        return ScanPoints(self.k0[index], self.sine[index], self.phi[index])
+
+    @property
+    def kx(self) -> Reals:
+        return self.k0 * self.sine * np.cos(self.phi)
+
+    @property
+    def ky(self) -> Reals:
+        return self.k0 * self.sine * np.sin(self.phi)
+
+
+class Modes(NamedTuple):
+    """Floquet wavevectors k (cos α, sin α), each as [point, mode]. Mode 0 is the specular one."""
+
+    k: Reals
+    alpha: Reals
+    kx: Reals
+    ky: Reals
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Rows `dy` apart, of cells `dx` apart. Alternate rows may be `staggered` by half a cell."""
+
+    dx: float
+    dy: float
+    staggered: bool
+
+    @classmethod
+    def of(cls, cell: UnitCell) -> Self:
+        return cls(cell.dx_m, cell.dy_m, cell.lattice == "triangular")
+
+    @property
+    def area(self) -> float:
+        return self.dx * self.dy
+
+    def reciprocal(self, radius: float) -> tuple[Reals, Reals]:
+        """(Gx, Gy) of every reciprocal lattice vector within `radius`, with G = 0 first."""
+        along_x, along_y = (int(radius * d / (2 * math.pi)) + 1 for d in (self.dx, self.dy))
+        m, n = np.mgrid[-along_x : along_x + 1, -along_y : along_y + 1].reshape(2, -1)
+        gx = 2 * np.pi * m / self.dx
+        gy = 2 * np.pi * (n + self.staggered * (m % 2) / 2) / self.dy
+        lengths = np.hypot(gx, gy)
+        nearest = np.argsort(lengths)[: np.count_nonzero(lengths <= radius)]
+        return gx[nearest], gy[nearest]
+
+    def modes(self, points: ScanPoints, limit: float) -> Modes:
+        """Every mode with k < limit. Points that have fewer are padded with modes beyond it."""
+        gx, gy = self.reciprocal(limit + float(np.abs(points.k0 * points.sine).max()))
+        kx, ky = points.kx[:, None] + gx, points.ky[:, None] + gy
+        rank = kx**2 + ky**2
+        rank[:, 0] = -1
+        kept = np.argsort(rank, axis=1)[:, : np.count_nonzero(rank < limit**2, axis=1).max()]
+        rows = np.arange(len(points))[:, None]
+        kx, ky = kx[rows, kept], ky[rows, kept]
+        alpha = np.arctan2(ky, kx)
+        alpha[:, 0] = points.phi + np.pi * (points.sine < 0)  # defined at broadside too
+        return Modes(np.hypot(kx, ky), alpha, kx, ky)
+
+    def grating_onset(self, k0: float, phi: float) -> float | None:
+        """The least sin θ along azimuth φ at which a second mode radiates: |k_t + G| = k₀."""
+        gx, gy = (g[1:] / k0 for g in self.reciprocal(2 * k0))
+        along = gx * math.cos(phi) + gy * math.sin(phi)
+        squared = 1 - (gx * math.sin(phi) - gy * math.cos(phi)) ** 2
+        along, half_chord = along[squared >= 0], np.sqrt(squared[squared >= 0])
+        entry = (-along - half_chord)[half_chord >= along]
+        return max(float(entry.min()), 0.0) if np.any(entry < 1) else None
+
+
+class Neighbours:
+    """The cells whose metal comes within `reach` of this one's, at a grid of offsets (x, y).
+
+    `span` is the size of the box round a cell's metal. `reach` grows to all that the cells allow.
+    """
+
+    def __init__(self, lattice: Lattice, span: tuple[float, float], reach: float) -> None:
+        steps = (lattice.dx / (1 + lattice.staggered), lattice.dy)
+        counts = [math.ceil((reach + size) / step) for size, step in zip(span, steps, strict=True)]
+        self.reach = min(n * step - size for n, step, size in zip(counts, steps, span, strict=True))
+        columns, rows = (np.arange(1 - n, n) for n in counts)
+        self.x: Reals = columns.astype(float) * steps[0]
+        self.y: Reals = rows.astype(float) * steps[1]
+        # The occupied offsets, as a sum of products of a set of columns and a set of rows.
+        period = 1 + lattice.staggered
+        self._products = [(columns % period == i, rows % period == i) for i in range(period)]
+        self.occupied = np.argwhere(sum(np.outer(*product) for product in self._products))
+
+    def phases(self, points: ScanPoints) -> Complexes:
+        """e^{jk_t·R} as [point, occupied offset]."""
+        along_x, along_y = self._axis_phases(points)
+        return along_x[:, self.occupied[:, 0]] * along_y[:, self.occupied[:, 1]]
+
+    def separable_phases(self, point: ScanPoints) -> list[tuple[Complexes, Complexes]]:
+        """e^{jk_t·R} for one point, as a sum of products of weights on `x` and weights on `y`."""
+        along_x, along_y = self._axis_phases(point)
+        return [(along_x[0] * columns, along_y[0] * rows) for columns, rows in self._products]
+
+    def _axis_phases(self, points: ScanPoints) -> tuple[Complexes, Complexes]:
+        return np.exp(1j * np.outer(points.kx, self.x)), np.exp(1j * np.outer(points.ky, self.y))

@@ -1,0 +1,125 @@
+"""Entire-domain currents on a rectangle.
+
+Along each axis, charge functions c₀, c₁, … are paired with currents s₁, s₂, …, where s′ = c and
+only c₀ has a net charge. The unknowns are J_x = sₚ(x) c_q(y), followed by J_y = cₚ(x) s_q(y).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from apab.numeric import Complexes, Reals
+from apab.unitcell.lattice import Modes
+from apab.unitcell.quadrature import ChebyshevGrid
+from apab.unitcell.stack import Sheet
+from apab.unitcell.transforms import bump, bump_spectrum, chebyshev_spectra
+
+_REDUNDANT = 1e-4
+
+
+class Bump(NamedTuple):
+    """Local charge functions at a feed: a smooth bump, or some of its derivatives."""
+
+    centre: float
+    radius: float
+    derivatives: range
+
+
+class AxisBasis:
+    """Chebyshev charges up to `order` with the edge singularity, enriched with `bumps`."""
+
+    def __init__(self, centre: float, half_width: float, order: int, bumps: Sequence[Bump]) -> None:
+        self.centre, self.half_width = centre, half_width
+        self._order, self._bumps = order, bumps
+        finest = min([half_width / order, *(b.radius / 4 for b in bumps)])
+        # Jₚ(kw) takes its asymptotic form only once kw is well above p²/2.
+        self.asymptotic_k = max((60 + 5 * order**2) / half_width, 12 / finest)
+
+        # Wide bumps nearly repeat the polynomials: orthonormalise in the electrostatic
+        # energy ∫|c|² dk/k, and drop what is redundant.
+        neutral = self._raw_charges(np.geomspace(0.2 / half_width, 8 / finest, 40 * order))[:, 1:]
+        samples = np.concatenate([neutral.real, neutral.imag])
+        norms = np.linalg.norm(samples, axis=0)
+        _, strengths, directions = np.linalg.svd(samples / norms, full_matrices=False)
+        kept = strengths > _REDUNDANT
+        self.size = 1 + int(kept.sum())
+        self._mixing = np.zeros((1 + len(norms), self.size))
+        self._mixing[0, 0] = 1
+        self._mixing[1:, 1:] = directions[kept].T / strengths[kept] * (norms[0] / norms)[:, None]
+
+    def _raw_charges(self, k: Reals) -> Complexes:
+        chebyshev = chebyshev_spectra(self._order, k * self.half_width)
+        chebyshev *= np.exp(1j * k * self.centre)[..., None]
+        local = []
+        for centre, radius, derivatives in self._bumps:
+            shape = bump_spectrum(k * radius) * np.exp(1j * k * centre)
+            local += [
+                (shape * (-1j * k * radius) ** n if n else shape - chebyshev[..., 0])[..., None]
+                for n in derivatives
+            ]
+        return np.concatenate([chebyshev, *local], axis=-1)
+
+    def spectra(self, k: Reals) -> tuple[Complexes, Complexes]:
+        """The transforms of the charges, [..., size], and currents, [..., size − 1], for k ≠ 0."""
+        charges = (self._raw_charges(k.ravel()) @ self._mixing).reshape(*k.shape, -1)
+        return charges, charges[..., 1:] * (1j / k)[..., None]
+
+    def mean_currents(self, gap: float) -> Reals:
+        """Each current averaged over a central gap, whose bumps are all first derivatives."""
+        x = ((np.arange(400) + 0.5) / 400 - 0.5) * gap
+        orders = np.arange(1, self._order + 1)
+        chebyshev = -np.sin(np.outer(np.arccos(x / self.half_width), orders)) / (np.pi * orders)
+        currents = np.column_stack([chebyshev, *(bump(x / b.radius) for b in self._bumps)])
+        return np.asarray(currents.mean(axis=0) @ self._mixing[1:, 1:])
+
+
+class PatchBasis:
+    """The currents on one rectangle, which lies on `sheet`."""
+
+    def __init__(self, x: AxisBasis, y: AxisBasis, sheet: Sheet) -> None:
+        self.x, self.y, self.sheet = x, y, sheet
+        products = np.arange(x.size * y.size).reshape(x.size, y.size)
+        # The divergence of each unknown is one product cₚ c_q.
+        self.divergence = np.concatenate([products[1:].ravel(), products[:, 1:].ravel()])
+        self.n_along_x = products[1:].size
+        self.size = len(self.divergence)
+
+    def gap_current(self, gap: float) -> Reals:
+        """The mean current that each unknown carries through a gap in the longer side."""
+        along_x = np.zeros((self.x.size - 1, self.y.size))
+        along_y = np.zeros((self.x.size, self.y.size - 1))
+        if self.x.half_width >= self.y.half_width:
+            along_x[:, 0] = self.x.mean_currents(gap)
+        else:
+            along_y[0] = self.y.mean_currents(gap)
+        return np.concatenate([along_x.ravel(), along_y.ravel()])
+
+
+class PatchSpectrum:
+    """A patch's sources on the Floquet modes up to `k_limit`."""
+
+    def __init__(self, patch: PatchBasis, k_limit: float) -> None:
+        self.channels = list(patch.sheet)
+        self._n_along_x = patch.n_along_x
+        self._tables = []
+        for axis in (patch.x, patch.y):
+            grid = ChebyshevGrid.resolving(-k_limit, k_limit, abs(axis.centre) + axis.half_width)
+            samples = np.concatenate(axis.spectra(grid.nodes), axis=-1)
+            self._tables.append((grid, grid.coefficients(samples), axis.size))
+
+    def sources(self, modes: Modes, mixing: Reals | None) -> Complexes:
+        """[point, mode, channel, unknown], or for the combinations `mixing[unknown, column]`."""
+        (cx, sx), (cy, sy) = (
+            np.split(grid.evaluate(series, k.ravel()), [size], axis=1)
+            for (grid, series, size), k in zip(self._tables, (modes.kx, modes.ky), strict=True)
+        )
+        jx = (sx[:, :, None] * cy[:, None]).reshape(len(sx), -1)
+        jy = (cx[:, :, None] * sy[:, None]).reshape(len(sx), -1)
+        if mixing is None:
+            jx, jy = np.hstack([jx, np.zeros_like(jy)]), np.hstack([np.zeros_like(jx), jy])
+        else:
+            jx, jy = jx @ mixing[: self._n_along_x], jy @ mixing[self._n_along_x :]
+        cos, sin = np.cos(modes.alpha).reshape(-1, 1), np.sin(modes.alpha).reshape(-1, 1)
+        te_and_tm = np.stack([cos * jy - sin * jx, cos * jx + sin * jy], axis=1)
+        return te_and_tm.reshape(*modes.k.shape, 2, -1)

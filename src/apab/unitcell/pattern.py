@@ -1,0 +1,67 @@
+"""The pattern of one element, driven inside an infinite array of terminated ones."""
+
+from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from apab.errors import InputError
+from apab.numeric import Complexes, Reals
+from apab.spec.cell import UnitCell, check_electrical_size
+from apab.unitcell.convergence import TOLERANCE, converge, one_thread
+from apab.unitcell.lattice import ScanPoints, wavenumber
+from apab.unitcell.model import ReducedModel, Region
+from apab.unitcell.response import aperture_gain, radiated_waves
+
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+_CHECKED_DIRECTIONS = 96
+_CHECKED_SINE = np.sin(np.radians(75))
+
+
+class EmbeddedPattern:
+    """The element's field towards (u, v) is the wave that the array sends out when scanned there.
+
+        (E_θ, E_φ) = √(4πA cos θ / λ²) · (τ_TM, τ_TE)
+
+    It covers the half space above the stack, with phase referred to the centre of the top face.
+    `convergence_error` is the estimated worst error in S out to 75° from broadside.
+    """
+
+    def __init__(self, cell: UnitCell, freq_hz: float, *, tolerance: float = TOLERANCE) -> None:
+        if len(cell.feeds) != 1:
+            remedy = "an array element needs exactly one feed; solve a cell that has one."
+            raise InputError("feeds", len(cell.feeds), remedy)
+        check_electrical_size(cell, freq_hz, freq_hz)
+        self.cell, self.freq_hz = cell, freq_hz
+        self._k0 = k0 = wavenumber(freq_hz)
+        turns = np.arange(_CHECKED_DIRECTIONS)
+        spiral = ScanPoints.of(
+            k0, _CHECKED_SINE * np.sqrt(turns / turns[-1]), _GOLDEN_ANGLE * turns
+        )
+        region = Region((k0, k0), (0.0, 1.0), spiral.phi)
+        with one_thread():
+            _, self.convergence_error, model = converge(
+                cell, spiral, region, tolerance, lambda _: None
+            )
+        self._model = cast(ReducedModel, model)
+
+    def field(self, u: ArrayLike, v: ArrayLike) -> tuple[Complexes, Complexes]:
+        """E_θ and E_φ, scaled so that |E_θ|² + |E_φ|² is the realised gain. At u = v = 0, φ = 0."""
+        scattering, sine = self._solve(u, v)
+        te, tm = np.moveaxis(radiated_waves(scattering, 1)[..., 0], -1, 0)
+        scale = np.sqrt(aperture_gain(self.cell, self.freq_hz, np.sqrt(1 - sine**2)))
+        return scale * tm, scale * te
+
+    def reflection(self, u: ArrayLike, v: ArrayLike) -> Complexes:
+        """The active reflection coefficient with the array scanned to (u, v)."""
+        return self._solve(u, v)[0][..., 0, 0]
+
+    def _solve(self, u: ArrayLike, v: ArrayLike) -> tuple[Complexes, Reals]:
+        sine = np.hypot(u, v)
+        if not np.all(sine <= 1 + 1e-9):
+            raise InputError("u, v", float(np.max(sine)), "u² + v² must be at most 1.")
+        sine = np.minimum(sine, 1.0)
+        phi = np.where(sine > 0, np.arctan2(v, u), 0.0)
+        with one_thread():
+            scattering = self._model.scattering(ScanPoints.of(self._k0, sine, phi))
+        return scattering.reshape(*sine.shape, *scattering.shape[1:]), sine

@@ -1,0 +1,153 @@
+"""A coax-fed probe: the current on the pin, its attachment to the patch, and the aperture field.
+
+Every unknown has one azimuthal harmonic cos(mφ − φ₀). Its source is a sum of *terms*, each of the
+form jᵐ⁺¹ cos(mα − φ₀) f(k) e^{jk·r₀} with f real, placed on channels of the stack:
+
+- the pin, a tube of radius a, has f = Jₘ(ka) on each hat;
+- the top hat continues as a radial current in the patch, f = (Jₘ(ka) − q(k)) / k, which leaves a
+  smooth charge q on a disc, for the patch's own bumps to take up;
+- further radial currents move that charge between smaller discs;
+- the coax's modes drive the aperture.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from apab.numeric import Complexes, Reals
+from apab.spec.cell import Pin
+from apab.unitcell.coax import CoaxMode, coax_modes, tem_spectrum
+from apab.unitcell.lattice import Modes
+from apab.unitcell.quadrature import ChebyshevGrid
+from apab.unitcell.stack import Sheet, Stack
+from apab.unitcell.transforms import disc_spectrum
+
+
+@dataclass(frozen=True)
+class ProbeOrders:
+    """How finely a probe is described."""
+
+    harmonics: int
+    """The highest azimuthal order."""
+    discs: tuple[float, ...]
+    """The radii of the attachment's charge discs, largest first."""
+    symmetric_modes: int
+    """How many TM₀ₙ modes join the TEM mode."""
+    harmonic_modes: int
+    """How many TEₘₙ modes each other order has; it has one TMₘₙ mode fewer."""
+
+
+class _Term(NamedTuple):
+    order: int
+    phase: float
+    radial: Callable[[Reals], Reals]
+
+
+class _Unknown(NamedTuple):
+    parts: dict[int, _Term]
+    """The term on each channel. The first gives the unknown's harmonic."""
+    mode: CoaxMode | None = None
+
+
+class ProbeBasis:
+    """The unknowns of one probe, which ends on `sheet`. The first is the TEM voltage.
+
+    `clearance` is its least distance to any edge or other probe.
+    """
+
+    def __init__(
+        self, pin: Pin, orders: ProbeOrders, clearance: float, stack: Stack, sheet: Sheet
+    ) -> None:
+        self.pin, self.clearance, self.disc_radius = pin, clearance, orders.discs[0]
+        self.extent = max(self.disc_radius, pin.coax_radius_m)
+        tem = partial(tem_spectrum, inner=pin.radius_m, outer=pin.coax_radius_m)
+        unknowns = [_Unknown({stack.aperture.tm: _Term(0, 0.0, tem)})]
+        for order in range(orders.harmonics + 1):
+            unknowns += _harmonic(order, pin, orders, stack, sheet)
+
+        self.size = len(unknowns)
+        self.coax_modes = {i: mode for i, (_, mode) in enumerate(unknowns) if mode}
+        harmonics = [next(iter(parts.values())) for parts, _ in unknowns]
+        self.orders = np.array([term.order for term in harmonics])
+        self.phases = np.array([term.phase for term in harmonics])
+
+        self.terms = list(dict.fromkeys(term for parts, _ in unknowns for term in parts.values()))
+        self.placement = np.zeros((len(self.terms), stack.n_channels, self.size))
+        for index, (parts, _) in enumerate(unknowns):
+            for channel, term in parts.items():
+                self.placement[self.terms.index(term), channel, index] = 1
+
+        # The self-reaction settles once k resolves the pin, the coax's modes and every segment.
+        self.asymptotic_k = max(
+            50 / pin.radius_m,
+            8 * max(mode.cutoff for mode in self.coax_modes.values()),
+            8 / float(stack.thickness[: len(stack.hats) - 1].min()),
+        )
+
+    def radial_terms(self, k: Reals) -> Reals:
+        """f(k) as [k, term]."""
+        values = {radial: radial(k) for radial in {term.radial for term in self.terms}}
+        return np.column_stack([values[term.radial] for term in self.terms])
+
+
+class ProbeSpectrum:
+    """A probe's sources on the Floquet modes up to `k_limit`."""
+
+    def __init__(self, probe: ProbeBasis, k_limit: float) -> None:
+        self.channels = list(range(probe.placement.shape[1]))
+        self._probe = probe
+        self._orders = np.array([term.order for term in probe.terms])
+        self._phases = np.array([term.phase for term in probe.terms])
+        self._grid = ChebyshevGrid.resolving(0, k_limit, probe.extent)
+        samples = probe.radial_terms(self._grid.nodes) * 1j ** (self._orders + 1)
+        self._series = self._grid.coefficients(samples)
+
+    def sources(self, modes: Modes, mixing: Reals | None) -> Complexes:
+        """[point, mode, channel, unknown], or for the combinations `mixing[unknown, column]`."""
+        pin, placement = self._probe.pin, self._probe.placement
+        if mixing is not None:
+            placement = placement @ mixing
+        terms = self._grid.evaluate(self._series, modes.k.ravel())
+        terms *= np.cos(modes.alpha.reshape(-1, 1) * self._orders - self._phases)
+        terms *= np.exp(1j * (modes.kx * pin.x_m + modes.ky * pin.y_m)).reshape(-1, 1)
+        sources = terms @ placement.reshape(len(placement), -1)
+        return sources.reshape(*modes.k.shape, *placement.shape[1:])
+
+
+def _harmonic(m: int, pin: Pin, orders: ProbeOrders, stack: Stack, sheet: Sheet) -> list[_Unknown]:
+    """The unknowns of azimuthal order m: the cosines, then any sines."""
+    a, b = pin.radius_m, pin.coax_radius_m
+
+    def tube(k: Reals) -> Reals:
+        return np.asarray(special.jv(m, k * a))
+
+    def disc(radius: float, k: Reals) -> Reals:
+        # It has the tube's own multipole moment, so that the current between them ends on it.
+        return disc_spectrum(k * radius) * (k * a / 2) ** m / math.factorial(m)
+
+    def spreading_from(charge: Callable[[Reals], Reals]) -> Callable[[Reals], Reals]:
+        return lambda k: (charge(k) - disc(orders.discs[0], k)) / k
+
+    attachment = spreading_from(tube)
+    spreading = [spreading_from(partial(disc, radius)) for radius in orders.discs[1:]]
+    n_te, n_tm = (
+        (orders.harmonic_modes, orders.harmonic_modes - 1) if m else (0, orders.symmetric_modes)
+    )
+    modes = coax_modes("te", m, n_te, a, b) + coax_modes("tm", m, n_tm, a, b)
+
+    unknowns = []
+    for phase in (0.0, np.pi / 2) if m else (0.0,):
+        unknowns += [_Unknown({hat: _Term(m, phase, tube)}) for hat in stack.hats]
+        unknowns[-1].parts[sheet.tm] = _Term(m, phase, attachment)
+        unknowns += [_Unknown({sheet.tm: _Term(m, phase, radial)}) for radial in spreading]
+        for mode in modes:
+            parts = {stack.aperture.tm: _Term(m, phase, mode.tm_spectrum)}
+            if mode.kind == "te":
+                parts[stack.aperture.te] = _Term(m, phase - np.pi / 2, mode.te_spectrum)
+            unknowns.append(_Unknown(parts, mode))
+    return unknowns

@@ -1,0 +1,85 @@
+"""What a solver returns for a sweep of a unit cell."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from apab.constants import SPEED_OF_LIGHT
+from apab.numeric import Complexes, Reals
+from apab.spec.cell import UnitCell
+
+
+@dataclass(frozen=True)
+class BlindAngle:
+    """A direction in which a feed's embedded pattern has a deep null."""
+
+    freq_hz: float
+    theta_deg: float
+    phi_deg: float
+    reflection_db: float
+    """The active reflection there. Loss or a grating lobe may keep it below 0 dB."""
+    feed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class CellResponse:
+    """A cell's network over frequency and scan.
+
+    The ports are the feeds, the (0, 0) Floquet mode above the stack, and the one below it if there
+    is no ground plane. `pol` is the polarisation of the Floquet ports: TE, with tangential E along
+    (−sin φ, cos φ), then TM, along (cos φ, sin φ), each at the stack's outer faces.
+    """
+
+    freq_hz: Reals
+    """[f]"""
+    scan_deg: Reals
+    """[scan, 2]: θ and φ."""
+    S: Complexes
+    """[f, scan, pol, i, j], between power waves."""
+    S_cross: Complexes
+    """As `S`, for the wave that leaves Floquet port i in the other polarisation; 0 for a feed i."""
+    Z_active: Complexes
+    """[f, scan, feed], in ohms, with that feed driven in every cell and any others terminated."""
+    Gamma_active: Complexes
+    """[f, scan, feed]: `Z_active` as a reflection coefficient in the cell's `z0_ohm`."""
+    element_gain: Reals
+    """[f, scan, feed]: the embedded realised gain towards the scan direction, as a power ratio."""
+    convergence_error: float
+    """The estimated worst error in any entry of S."""
+    blind_angles: tuple[BlindAngle, ...] = ()
+    blind_search_hz: tuple[float, ...] = ()
+    """The frequencies at which blind angles were looked for."""
+
+    @classmethod
+    def from_scattering(
+        cls, cell: UnitCell, freq_hz: Reals, scan_deg: Reals, scattering: Complexes, error: float
+    ) -> Self:
+        """From S[f, scan, i, j] over the feeds, TE and TM above, and any TE and TM below."""
+        n_feeds, n_ports = len(cell.feeds), scattering.shape[-1]
+        ports = np.array([[*range(n_feeds), *range(n_feeds + pol, n_ports, 2)] for pol in (0, 1)])
+        cross = scattering[:, :, ports[::-1, :, None], ports[:, None]]
+        cross[..., :n_feeds, :] = 0
+        gamma = scattering[..., range(n_feeds), range(n_feeds)]
+        ideal = aperture_gain(cell, freq_hz[:, None], np.cos(np.radians(scan_deg[:, 0])))
+        radiated = (np.abs(radiated_waves(scattering, n_feeds)) ** 2).sum(axis=-2)
+        return cls(
+            freq_hz=freq_hz,
+            scan_deg=scan_deg,
+            S=scattering[:, :, ports[:, :, None], ports[:, None]],
+            S_cross=cross,
+            Z_active=cell.z0_ohm * (1 + gamma) / (1 - gamma),
+            Gamma_active=gamma,
+            element_gain=ideal[..., None] * radiated,
+            convergence_error=error,
+        )
+
+
+def radiated_waves(scattering: Complexes, n_feeds: int) -> Complexes:
+    """τ[..., pol, feed]: the TE and TM waves that each feed sends into the main beam."""
+    return scattering[..., n_feeds : n_feeds + 2, :n_feeds]
+
+
+def aperture_gain(cell: UnitCell, freq_hz: Reals | float, cos_theta: Reals) -> Reals:
+    """4πA cos θ / λ²: the gain of a cell that puts all its power into the main beam."""
+    return 4 * np.pi * cell.dx_m * cell.dy_m * (freq_hz / SPEED_OF_LIGHT) ** 2 * cos_theta

@@ -1,0 +1,69 @@
+"""The slowly converging part of the Floquet sum, as reactions between neighbouring cells.
+
+A smooth window W(k) splits the sum. The *core*, W = 1, holds every pole and branch point and is
+summed mode by mode. The field of the *tail*, 1 − W, is short-ranged, so by Poisson's formula
+
+    (1/A) Σ_G f(k_t + G) = Σ_R e^{jk_t·R} T_R,    T_R = (1/4π²) ∫ f(k) e^{−jk·R} d²k,
+
+over a few neighbours R. Each T_R is smooth in frequency and does not depend on the scan.
+"""
+
+import math
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from apab.numeric import Complexes, Reals
+from apab.unitcell.basis import Basis
+from apab.unitcell.lattice import Neighbours
+from apab.unitcell.quadrature import KAISER_BETA, Window
+from apab.unitcell.reactions import Block, PatchPair, PatchProbe, ProbePair, TailGrid
+
+_CORE_MARGIN = 1.3
+"""Surface-wave poles lie below the densest layer's wavenumber; the tail starts this far above."""
+_REACH_IN_CELLS = 1.8
+
+
+class Tail:
+    """The tail of one basis. Everything that does not depend on frequency is integrated here."""
+
+    def __init__(self, basis: Basis) -> None:
+        self._basis = basis
+        start = _CORE_MARGIN * basis.kappa_max
+        # A longer reach trades modes in the core for neighbours in the tail.
+        reach = min(_REACH_IN_CELLS * math.sqrt(basis.lattice.area), 4 * KAISER_BETA / start)
+        self.neighbours = Neighbours(basis.lattice, basis.span, reach)
+        self.core = Window.confining(min(self.neighbours.reach, 1.5 * reach), start)
+        self._grid = grid = TailGrid(basis, self.core, self.neighbours)
+
+        patches = list(zip(basis.patches, basis.slices, strict=False))
+        probes = list(zip(basis.probes, basis.slices[len(patches) :], strict=True))
+        self._pairs: list[tuple[slice, slice, PatchPair | PatchProbe | ProbePair]] = []
+        for (test, rows), (source, columns) in combinations_with_replacement(patches, 2):
+            self._pairs.append((rows, columns, PatchPair(grid, test, source)))
+        for probe, columns in probes:
+            self._pairs += [(rows, columns, PatchProbe(grid, p, probe)) for p, rows in patches]
+        for (first, rows), (second, columns) in combinations_with_replacement(probes, 2):
+            self._pairs.append((rows, columns, ProbePair(grid, first, second)))
+
+    def at(self, k0: float) -> Callable[[Complexes | Reals, Complexes | Reals], Complexes]:
+        """Σ_R w_x(R_x) w_y(R_y) T_R at one frequency, as a function of the two sets of weights.
+
+        The feeds' terminations are local too, and count as part of T₀.
+        """
+        kernel = self._basis.stack.kernel(self._grid.radial.nodes, np.array(k0))
+        blocks: list[tuple[slice, slice, Block]] = [
+            (rows, columns, pair.at(kernel)) for rows, columns, pair in self._pairs
+        ]
+        terminations = self._basis.terminations(k0)
+
+        def weighted_sum(wx: Complexes | Reals, wy: Complexes | Reals) -> Complexes:
+            matrix: Complexes = terminations * (wx[len(wx) // 2] * wy[len(wy) // 2])
+            for rows, columns, block in blocks:
+                matrix[rows, columns] += block(wx, wy)
+                if rows != columns:  # reciprocity: T₋R is the transpose of T_R
+                    matrix[columns, rows] += block(wx[::-1], wy[::-1]).T
+            return matrix
+
+        return weighted_sum
