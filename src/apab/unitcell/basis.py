@@ -1,7 +1,7 @@
 """The unknowns of a cell, with orders chosen from its geometry and a level of refinement."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -16,6 +16,11 @@ from apab.unitcell.stack import Stack
 
 REFINEMENT = (1.0, 1.5, 2.2, 3.2, 4.5)
 """How much finer than the coarsest each level is. Every order rises from one level to the next."""
+
+
+def consecutive(sizes: Iterable[int]) -> list[slice]:
+    """Where blocks of these sizes lie when they are laid end to end."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
 class Basis:
@@ -45,6 +50,7 @@ class Basis:
             grounded=cell.ground_plane,
             sheet_nodes={tops[patch.layer] for patch in cell.patches},
             probe_segments=sum(counts[:probe_layers]),
+            with_bands=level > 0 and self._has_stout_probe(probe_layers),
         )
         sheets = [self.stack.sheets[tops[patch.layer]] for patch in cell.patches]
         self.patches = [
@@ -57,9 +63,8 @@ class Basis:
             )
             for pin in self._pins.values()
         ]
-        bounds = [0, *accumulate([p.size for p in self.patches] + [p.size for p in self.probes])]
-        self.slices = [slice(*pair) for pair in pairwise(bounds)]
-        self.size = bounds[-1]
+        sizes = [patch.size for patch in self.patches] + [probe.size for probe in self.probes]
+        self.slices, self.size = consecutive(sizes), sum(sizes)
         self.feeds, self.unloaded_reflection = self._feed_ports()
 
     @property
@@ -101,6 +106,14 @@ class Basis:
                 current = self.patches[feed.patch].gap_current(feed.gap_m)
                 couplings[self.slices[feed.patch], index] = root_z0 * current
         return couplings, np.array([1.0 if f.kind == "gap" else -1.0 for f in self._cell.feeds])
+
+    def _has_stout_probe(self, probe_layers: int) -> bool:
+        """Whether current round a pin matters. It goes as (κa)² and the horizontal field."""
+        if not probe_layers:
+            return False
+        kappa = self._kappas[:probe_layers].max()
+        radius = max(pin.radius_m for pin in self._pins.values())
+        return bool(kappa * radius * min(kappa * self._heights[probe_layers - 1], 1) > 0.17)
 
     def _segments(self, index: int, probe_layers: int) -> Reals:
         """The thicknesses into which one layer is cut."""

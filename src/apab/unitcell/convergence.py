@@ -6,11 +6,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from apab.errors import MISSING, InputError
-from apab.numeric import Complexes, Reals
+from apab.numeric import Complexes
 from apab.spec.cell import UnitCell
 from apab.unitcell.basis import REFINEMENT, Basis
 from apab.unitcell.lattice import ScanPoints
@@ -19,6 +18,7 @@ from apab.unitcell.model import DirectModel, ReducedModel, Region
 TOLERANCE = 0.005
 """The change in any entry of S, from one level to the next, that counts as converged."""
 MAX_UNKNOWNS = 2400
+_MAX_PROBE_UNKNOWNS = 200
 _FEW_POINTS = 4
 
 _controller = cache(ThreadpoolController)
@@ -71,18 +71,15 @@ def converge(
             scattering = fine.scattering(points)
         else:
             model = ReducedModel(fine, region, lambda: tick(0))
-            scattering, energy = model.solve(points, tick)
-            checked = _most_sensitive(energy)
+            scattering, signs = model.solve(points, tick)
+            checked = np.unique(signs.argmax(axis=0))
         error = float(np.abs(scattering[checked] - coarse.scattering(points[checked])).max())
         finer = next(bases, None) if error > tolerance else None
-        if finer is None or finer.size > MAX_UNKNOWNS:
+        if finer is None or not _affordable(finer):
             return Solution(scattering, error, model)
         coarse, basis = fine, finer
 
 
-def _most_sensitive(energy: Reals) -> NDArray[np.intp]:
-    """For each port, the point where an error in Z tells most.
-
-    δS = 2xᵀ δZ x, so that is where the port's excitation x stores the most energy.
-    """
-    return np.unique(energy.argmax(axis=0))
+def _affordable(basis: Basis) -> bool:
+    probe_sizes = (probe.size for probe in basis.probes)
+    return basis.size <= MAX_UNKNOWNS and max(probe_sizes, default=0) <= _MAX_PROBE_UNKNOWNS

@@ -1,9 +1,12 @@
 """Two ways to solve one basis: directly at each point, or on a reduced basis over a band."""
 
 import math
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import count
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +15,16 @@ from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints
 from apab.unitcell.quadrature import ChebyshevGrid
 from apab.unitcell.reactions import Block
-from apab.unitcell.system import Core, System
+from apab.unitcell.system import Core, System, block_diagonal, congruent
 from apab.unitcell.tail import Tail
 
 _PROJECTION_TOLERANCE = 2e-4
-_INTERPOLATION_TOLERANCE = 1e-6
+_INTERPOLATION_TOLERANCE = 1e-5
 _SNAPSHOTS_PER_ROUND = 6
-_MAX_ROUNDS = 12
-_BATCH_ELEMENTS = 400_000
+_THRESHOLDS = 1e-3 / 1.4 ** np.arange(10)
+"""The weakest current that is kept, in each round of snapshots."""
+_BATCH_ELEMENTS = 800_000
+_WORKERS = min(os.cpu_count() or 1, 4)
 
 
 class DirectModel:
@@ -66,6 +71,15 @@ class Region:
         return ScanPoints.of(k0, sine, self.phi[int(around * len(self.phi))])
 
 
+class _Subspace(NamedTuple):
+    """The leading currents of one patch or probe."""
+
+    mixing: Reals
+    """[unknown, column]"""
+    strengths: Reals
+    """How much of the snapshots lay along each column."""
+
+
 class ReducedModel:
     """The system projected on the currents that flow in a region, with its tail interpolated.
 
@@ -74,83 +88,112 @@ class ReducedModel:
     """
 
     def __init__(self, direct: DirectModel, region: Region, tick: Callable[[], None]) -> None:
-        self._direct = direct
+        basis, self._neighbours = direct.basis, direct.tail.neighbours
         self._band = _frequency_grid(direct, *region.k0)
-        tails = [direct.tail.at(k0) for k0 in self._band.nodes]
-        self._mixing = self._dominant_currents(region, tails, tick)
+        tails = {k0: direct.tail.at(k0) for k0 in self._band.nodes.tolist()}
+        subspaces = _dominant_currents(direct, region, tails, tick) if basis.size else []
+        mixings = [subspace.mixing for subspace in subspaces]
+        self._strengths = np.concatenate([[], *(subspace.strengths for subspace in subspaces)])
+        self._core = Core(basis, direct.tail.core, mixings)
+        self.size = len(self._strengths)
+
         # k₀Z has no pole at zero frequency, so it is nearly a polynomial.
-        samples = [k0 * self._project(t) for k0, t in zip(self._band.nodes, tails, strict=True)]
+        mixing = block_diagonal(mixings)
+        samples = [k0 * self._project(tail, mixing) for k0, tail in tails.items()]
         series = self._band.coefficients(np.array(samples))
         self._tail = series.reshape(series.shape[0] * series.shape[1], self.size**2)
-        channels = direct.basis.stack.n_channels + len(direct.basis.stack.thickness)
-        per_mode = channels * (channels + self.size) + direct.basis.size
-        self._batch = max(_BATCH_ELEMENTS // (direct.core.n_modes * per_mode + self.size**2), 1)
 
-    @property
-    def size(self) -> int:
-        return int(self._mixing.shape[1])
+        channels = basis.stack.n_channels + len(basis.stack.thickness)
+        per_mode = channels * (channels + self.size) + basis.size
+        self._batch = max(_BATCH_ELEMENTS // (self._core.n_modes * per_mode + self.size**2), 1)
 
     def scattering(self, points: ScanPoints) -> Complexes:
         """S[point, i, j], with the ports of `System`."""
         return self.solve(points, lambda _: None)[0]
 
     def solve(self, points: ScanPoints, tick: Callable[[int], None]) -> tuple[Complexes, Reals]:
-        """S[point, i, j], and a measure of the energy stored, [point, j]. `tick` counts points."""
-        n_ports = self._direct.core.n_ports
+        """S[point, i, j], and signs of a large error, [point, sign]. `tick` counts the points.
+
+        Since δS = 2xᵀ δZ x, the signs are the energy that each port's currents x store; and
+        then how unlike the snapshots those currents are.
+        """
+        n_ports = self._core.n_ports
         scattering = np.empty((len(points), n_ports, n_ports), dtype=complex)
-        energy = np.empty((len(points), n_ports))
-        for first in range(0, len(points), self._batch):
+        signs = np.empty((len(points), n_ports + 1))
+
+        def solve_batch(first: int) -> int:
             place = slice(first, first + self._batch)
-            batch = points[place]
-            in_frequency = self._band.polynomials(batch.k0) / batch.k0[:, None]
-            weights = in_frequency[:, :, None] * self._direct.tail.neighbours.phases(batch)[:, None]
-            tail = weights.reshape(len(batch), -1) @ self._tail
-            tail = tail.reshape(len(batch), self.size, self.size)
-            scattering[place], unknowns = self._direct.core.system(
-                batch, tail, self._mixing
-            ).solve()
-            energy[place] = (np.abs(unknowns) ** 2).sum(axis=1)
-            tick(first + len(batch))
-        return scattering, energy
+            scattering[place], unknowns = self._system(points[place]).solve()
+            energy = np.abs(unknowns) ** 2
+            signs[place, :-1] = energy.sum(axis=1)
+            signs[place, -1] = energy.sum(axis=2) @ self._strengths**-2
+            return first + len(unknowns)
 
-    def _dominant_currents(
-        self, region: Region, tails: list[Block], tick: Callable[[], None]
-    ) -> Reals:
-        """The proper orthogonal decomposition of direct solutions, as [unknown, column]."""
-        size = self._direct.basis.size
-        mixing, scale = np.zeros((size, 0)), np.zeros(size)
-        snapshots, indices = [], count()
-        for attempt in range(_MAX_ROUNDS if size else 0):
-            error = 0.0
-            for _, index in zip(range(_SNAPSHOTS_PER_ROUND), indices, strict=False):
-                node = index % len(tails)
-                point = region.sample(index, self._band.nodes[node])
-                system = self._direct.system(point, tails[node])
-                s, unknowns = system.solve()
-                error = max(error, np.abs(system.projected(mixing).solve()[0] - s).max())
-                snapshots.append(unknowns[0])
-                if attempt == 0:  # puts volts and amperes on one scale, that of energy
-                    scale = np.maximum(scale, np.abs(system.matrix[0].diagonal()) ** 0.5)
-                tick()
-            currents = np.hstack(snapshots) * scale[:, None]
-            currents /= np.linalg.norm(currents, axis=0)
-            shapes, strengths, _ = np.linalg.svd(
-                np.hstack([currents.real, currents.imag]), full_matrices=False
-            )
-            mixing = shapes[:, strengths > 2e-3 / 1.5**attempt] / scale[:, None]
-            if attempt and error < _PROJECTION_TOLERANCE:
-                break
-        return mixing
+        firsts = range(0, len(points), self._batch)
+        pool = ThreadPoolExecutor(_WORKERS)  # NumPy lets go of the interpreter while it works
+        try:
+            for done in (pool.map if len(firsts) > 1 else map)(solve_batch, firsts):
+                tick(done)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return scattering, signs
 
-    def _project(self, tail: Block) -> Complexes:
-        """T_R on the reduced basis, as [neighbour, i, j]."""
-        neighbours = self._direct.tail.neighbours
-        columns, rows = np.eye(len(neighbours.x)), np.eye(len(neighbours.y))
+    def _system(self, points: ScanPoints) -> System:
+        in_frequency = self._band.polynomials(points.k0) / points.k0[:, None]
+        weights = in_frequency[:, :, None] * self._neighbours.phases(points)[:, None]
+        tail = weights.reshape(len(points), -1) @ self._tail
+        return self._core.system(points, tail.reshape(len(points), self.size, self.size))
+
+    def _project(self, tail: Block, mixing: Reals) -> Complexes:
+        """T_R on the reduced basis, as [neighbour, i, j]. T₋R is the transpose of T_R."""
+        occupied = self._neighbours.occupied
+        columns, rows = np.eye(len(self._neighbours.x)), np.eye(len(self._neighbours.y))
         half = [
-            self._mixing.T @ tail(columns[i], rows[j]) @ self._mixing
-            for i, j in neighbours.occupied[: len(neighbours.occupied) // 2 + 1]
+            congruent(tail(columns[i], rows[j]), mixing)
+            for i, j in occupied[: len(occupied) // 2 + 1]
         ]
         return np.array(half + [matrix.T for matrix in half[-2::-1]])
+
+
+def _dominant_currents(
+    direct: DirectModel, region: Region, tails: dict[float, Block], tick: Callable[[], None]
+) -> list[_Subspace]:
+    """The proper orthogonal decomposition of direct solutions, for each patch and probe."""
+    snapshots: list[Complexes] = []
+    systems = (
+        direct.system(region.sample(index, k0), tails[k0])
+        for index, k0 in enumerate(cycle(reversed(tails)))
+    )
+    scale = np.zeros(direct.basis.size)
+    for system in islice(systems, 2 * _SNAPSHOTS_PER_ROUND):
+        snapshots.append(system.solve()[1][0])
+        # This puts volts and amperes on one scale, that of energy.
+        scale = np.maximum(scale, np.abs(system.matrix[0].diagonal()) ** 0.5)
+        tick()
+
+    def decompose(threshold: float) -> list[_Subspace]:
+        currents = np.hstack(snapshots) * scale[:, None]
+        currents /= np.linalg.norm(currents, axis=0)
+        subspaces = []
+        for place in direct.basis.slices:
+            parts = np.hstack([currents[place].real, currents[place].imag])
+            shapes, strengths, _ = np.linalg.svd(parts, full_matrices=False)
+            kept = slice(max(np.count_nonzero(strengths > threshold), 1))
+            mixing = shapes[:, kept] / scale[place, None]
+            subspaces.append(_Subspace(mixing, np.maximum(strengths[kept], threshold)))
+        return subspaces
+
+    for threshold in _THRESHOLDS:
+        mixing = block_diagonal([subspace.mixing for subspace in decompose(threshold)])
+        error = 0.0
+        for system in islice(systems, _SNAPSHOTS_PER_ROUND):
+            scattering, unknowns = system.solve()
+            snapshots.append(unknowns[0])
+            error = max(error, np.abs(system.projected(mixing).solve()[0] - scattering).max())
+            tick()
+        if error < _PROJECTION_TOLERANCE:
+            break
+    return decompose(threshold)
 
 
 def _frequency_grid(direct: DirectModel, low: float, high: float) -> ChebyshevGrid:

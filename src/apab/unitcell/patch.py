@@ -11,7 +11,7 @@ import numpy as np
 
 from apab.numeric import Complexes, Reals
 from apab.unitcell.lattice import Modes
-from apab.unitcell.quadrature import ChebyshevGrid
+from apab.unitcell.quadrature import ChebyshevGrid, product
 from apab.unitcell.stack import Sheet
 from apab.unitcell.transforms import bump, bump_spectrum, chebyshev_spectra
 
@@ -97,29 +97,31 @@ class PatchBasis:
 
 
 class PatchSpectrum:
-    """A patch's sources on the Floquet modes up to `k_limit`."""
+    """The sources of a patch's unknowns, or of their combinations `mixing`, up to `k_limit`."""
 
-    def __init__(self, patch: PatchBasis, k_limit: float) -> None:
-        self.channels = list(patch.sheet)
-        self._n_along_x = patch.n_along_x
+    def __init__(self, patch: PatchBasis, k_limit: float, mixing: Reals | None) -> None:
+        te, tm = patch.sheet
+        self.channels = slice(te, tm + 1, tm - te)
+        self.size = patch.size if mixing is None else mixing.shape[1]
+        self._mixings = None if mixing is None else np.split(mixing, [patch.n_along_x])
         self._tables = []
         for axis in (patch.x, patch.y):
             grid = ChebyshevGrid.resolving(-k_limit, k_limit, abs(axis.centre) + axis.half_width)
             samples = np.concatenate(axis.spectra(grid.nodes), axis=-1)
             self._tables.append((grid, grid.coefficients(samples), axis.size))
 
-    def sources(self, modes: Modes, mixing: Reals | None) -> Complexes:
-        """[point, mode, channel, unknown], or for the combinations `mixing[unknown, column]`."""
+    def sources(self, modes: Modes) -> Complexes:
+        """[point, mode, channel, unknown]"""
+        # The modes run along the last axis, where NumPy's loops are long and the mixing is real.
         (cx, sx), (cy, sy) = (
-            np.split(grid.evaluate(series, k.ravel()), [size], axis=1)
+            np.split(grid.evaluate(series, k.ravel()).T.copy(), [size])
             for (grid, series, size), k in zip(self._tables, (modes.kx, modes.ky), strict=True)
         )
-        jx = (sx[:, :, None] * cy[:, None]).reshape(len(sx), -1)
-        jy = (cx[:, :, None] * sy[:, None]).reshape(len(sx), -1)
-        if mixing is None:
-            jx, jy = np.hstack([jx, np.zeros_like(jy)]), np.hstack([np.zeros_like(jx), jy])
+        jx, jy = ((x[:, None] * y).reshape(-1, modes.k.size) for x, y in ((sx, cy), (cx, sy)))
+        if self._mixings is None:
+            jx, jy = np.vstack([jx, np.zeros_like(jy)]), np.vstack([np.zeros_like(jx), jy])
         else:
-            jx, jy = jx @ mixing[: self._n_along_x], jy @ mixing[self._n_along_x :]
-        cos, sin = np.cos(modes.alpha).reshape(-1, 1), np.sin(modes.alpha).reshape(-1, 1)
-        te_and_tm = np.stack([cos * jy - sin * jx, cos * jx + sin * jy], axis=1)
-        return te_and_tm.reshape(*modes.k.shape, 2, -1)
+            jx, jy = product(self._mixings[0].T, jx), product(self._mixings[1].T, jy)
+        cos, sin = np.cos(modes.alpha).ravel(), np.sin(modes.alpha).ravel()
+        te_and_tm = np.vstack([cos * jy - sin * jx, cos * jx + sin * jy])
+        return np.ascontiguousarray(te_and_tm.T).reshape(*modes.k.shape, 2, -1)

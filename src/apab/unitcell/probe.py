@@ -4,6 +4,8 @@ Every unknown has one azimuthal harmonic cos(mφ − φ₀). Its source is a sum
 form jᵐ⁺¹ cos(mα − φ₀) f(k) e^{jk·r₀} with f real, placed on channels of the stack:
 
 - the pin, a tube of radius a, has f = Jₘ(ka) on each hat;
+- a current round the tube, cos(mφ − φ₀ + π/2), has f = mJₘ(ka)/ka on each band of the TM line, and
+  f = Jₘ′(ka) a quarter turn on, on the TE line;
 - the top hat continues as a radial current in the patch, f = (Jₘ(ka) − q(k)) / k, which leaves a
   smooth charge q on a disc, for the patch's own bumps to take up;
 - further radial currents move that charge between smaller discs;
@@ -96,27 +98,28 @@ class ProbeBasis:
 
 
 class ProbeSpectrum:
-    """A probe's sources on the Floquet modes up to `k_limit`."""
+    """The sources of a probe's unknowns, or of their combinations `mixing`, up to `k_limit`."""
 
-    def __init__(self, probe: ProbeBasis, k_limit: float) -> None:
-        self.channels = list(range(probe.placement.shape[1]))
-        self._probe = probe
+    def __init__(self, probe: ProbeBasis, k_limit: float, mixing: Reals | None) -> None:
+        placement = probe.placement if mixing is None else probe.placement @ mixing
+        self.channels, self.size = slice(None), placement.shape[-1]
+        self._pin, self._placement = (
+            probe.pin,
+            placement.reshape(len(placement), -1).astype(complex),
+        )
         self._orders = np.array([term.order for term in probe.terms])
         self._phases = np.array([term.phase for term in probe.terms])
         self._grid = ChebyshevGrid.resolving(0, k_limit, probe.extent)
         samples = probe.radial_terms(self._grid.nodes) * 1j ** (self._orders + 1)
         self._series = self._grid.coefficients(samples)
 
-    def sources(self, modes: Modes, mixing: Reals | None) -> Complexes:
-        """[point, mode, channel, unknown], or for the combinations `mixing[unknown, column]`."""
-        pin, placement = self._probe.pin, self._probe.placement
-        if mixing is not None:
-            placement = placement @ mixing
+    def sources(self, modes: Modes) -> Complexes:
+        """[point, mode, channel, unknown]"""
+        pin = self._pin
         terms = self._grid.evaluate(self._series, modes.k.ravel())
         terms *= np.cos(modes.alpha.reshape(-1, 1) * self._orders - self._phases)
         terms *= np.exp(1j * (modes.kx * pin.x_m + modes.ky * pin.y_m)).reshape(-1, 1)
-        sources = terms @ placement.reshape(len(placement), -1)
-        return sources.reshape(*modes.k.shape, *placement.shape[1:])
+        return (terms @ self._placement).reshape(*modes.k.shape, -1, self.size)
 
 
 def _harmonic(m: int, pin: Pin, orders: ProbeOrders, stack: Stack, sheet: Sheet) -> list[_Unknown]:
@@ -125,6 +128,12 @@ def _harmonic(m: int, pin: Pin, orders: ProbeOrders, stack: Stack, sheet: Sheet)
 
     def tube(k: Reals) -> Reals:
         return np.asarray(special.jv(m, k * a))
+
+    def hoop_tm(k: Reals) -> Reals:
+        return m * tube(k) / (k * a)
+
+    def hoop_te(k: Reals) -> Reals:
+        return np.asarray(special.jvp(m, k * a))
 
     def disc(radius: float, k: Reals) -> Reals:
         # It has the tube's own multipole moment, so that the current between them ends on it.
@@ -140,9 +149,17 @@ def _harmonic(m: int, pin: Pin, orders: ProbeOrders, stack: Stack, sheet: Sheet)
     )
     modes = coax_modes("te", m, n_te, a, b) + coax_modes("tm", m, n_tm, a, b)
 
-    unknowns = []
+    # With no current round the tube to join its two sides, a harmonic that could vary along z
+    # would resonate like a two-wire line.
+    profiles = [list(stack.hats)] if m and not stack.bands else [[hat] for hat in stack.hats]
+
+    unknowns = [
+        _Unknown({tm: _Term(m, phase, hoop_tm), te: _Term(m, phase - np.pi / 2, hoop_te)})
+        for phase in ((0.0, np.pi / 2) if m else (np.pi / 2,))
+        for te, tm in stack.bands
+    ]
     for phase in (0.0, np.pi / 2) if m else (0.0,):
-        unknowns += [_Unknown({hat: _Term(m, phase, tube)}) for hat in stack.hats]
+        unknowns += [_Unknown(dict.fromkeys(hats, _Term(m, phase, tube))) for hats in profiles]
         unknowns[-1].parts[sheet.tm] = _Term(m, phase, attachment)
         unknowns += [_Unknown({sheet.tm: _Term(m, phase, radial)}) for radial in spreading]
         for mode in modes:

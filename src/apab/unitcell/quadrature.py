@@ -21,6 +21,13 @@ _PIECES_AT_ONCE = 128
 _gauss = cache(legendre.leggauss)
 
 
+def product(left: Complexes | Reals, right: Complexes) -> Complexes:
+    """left @ right, at half NumPy's cost where `left` is real."""
+    if np.iscomplexobj(left):
+        return left @ right
+    return np.asarray((left @ np.ascontiguousarray(right).view(float)).view(complex))
+
+
 def chebyshev_polynomials(t: Reals, count: int) -> Reals:
     """T₀(t)…T_{count−1}(t) on a new last axis, with t clipped to [−1, 1]."""
     t = np.minimum(np.maximum(t, -1), 1)
@@ -60,8 +67,7 @@ class ChebyshevGrid:
 
     def evaluate(self, coefficients: Complexes, x: Reals) -> Complexes:
         """The series `coefficients[degree, column]` at x, as [*x.shape, column]."""
-        values = self.polynomials(x.ravel()) @ coefficients.view(float)
-        return np.asarray(values.view(complex).reshape(*x.shape, -1))
+        return product(self.polynomials(x), coefficients)
 
 
 @cache
@@ -141,9 +147,8 @@ class Panels:
             step = spans[panel] / counts[panel]
             into = step * (place + (points + 1) / 2)
             rule = self._lagrange(into / self._widths[panel]) * (step * weights / 2)[..., None]
-            values = np.ascontiguousarray(integrand(self.edges[panel] + into))
-            pieces = rule.mT @ values.view(float)
+            pieces = product(rule.mT, integrand(self.edges[panel] + into))
             for index, piece in zip(panel.ravel().tolist(), pieces, strict=True):
-                totals[index] = totals.get(index, 0) + piece.view(complex)
+                totals[index] = totals.get(index, 0) + piece
         nothing = np.zeros_like(totals[0])
         return np.concatenate([totals.get(index, nothing) for index in range(len(spans))])

@@ -18,7 +18,7 @@ from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import Neighbours
 from apab.unitcell.patch import AxisBasis, PatchBasis
 from apab.unitcell.probe import ProbeBasis
-from apab.unitcell.quadrature import Panels, Window
+from apab.unitcell.quadrature import Panels, Window, product
 from apab.unitcell.transforms import chebyshev_spectra
 
 Block: TypeAlias = Callable[[Complexes | Reals, Complexes | Reals], Complexes]
@@ -159,7 +159,7 @@ class PatchPair:
         def block(wx: Complexes | Reals, wy: Complexes | Reals) -> Complexes:
             cx, sx = (np.tensordot(wx, moments, axes=1) for moments in self._x)
             cy, sy = (np.tensordot(wy, moments, axes=1) for moments in self._y)
-            matrix = _separable(cx, scalar, cy)[test.divergence][:, source.divergence]
+            matrix: Complexes = _separable(cx, scalar, cy)[test.divergence][:, source.divergence]
             matrix[: test.n_along_x, : source.n_along_x] += _separable(sx, vector, cy)
             matrix[test.n_along_x :, source.n_along_x :] += _separable(cx, vector, sy)
             return matrix
@@ -168,8 +168,8 @@ class PatchPair:
 
 
 def _separable(x: Complexes, kernel: Complexes, y: Complexes) -> Complexes:
-    """Σᵢⱼ x[i, p, p′] kernel[i, j] y[j, q, q′], as [(p, q), (p′, q′)]."""
-    total = x.reshape(len(x), -1).T @ (kernel @ y.reshape(len(y), -1))
+    """Σᵢⱼ x[i, p, p′] kernel[i, j] y[j, q, q′] for a symmetric kernel, as [(p, q), (p′, q′)]."""
+    total = product(x.reshape(len(x), -1).T, product(y.reshape(len(y), -1).T, kernel).T)
     total = total.reshape(*x.shape[1:], *y.shape[1:]).transpose(0, 2, 1, 3)
     return total.reshape(x.shape[1] * y.shape[1], -1)
 
@@ -215,8 +215,8 @@ def _tested(x: Complexes, field: Complexes, y: Complexes, odd_x: bool, odd_y: bo
         np.ascontiguousarray((m.imag if odd else m.real)[..., 0].mT).reshape(-1, m.shape[1])
         for m, odd in ((x, odd_x), (y, odd_y))
     )
-    over_x = rows_x @ field.view(float).reshape(len(field), -1)
-    total = (rows_y @ over_x.reshape(len(rows_x), len(field), -1)).view(complex)
+    over_x = product(rows_x, field.reshape(len(field), -1))
+    total = product(rows_y, over_x.reshape(len(rows_x), len(field), -1))
     total = total.reshape(len(x), x.shape[2], len(y), y.shape[2], -1).swapaxes(1, 2)
     return np.asarray(total.reshape(len(x), len(y), -1, field.shape[2]) * 1j ** (odd_x + odd_y))
 
@@ -231,6 +231,8 @@ class ProbePair:
         self._bearings = np.arctan2(y, x)
         distances, self._which = np.unique(np.hypot(x, y), return_inverse=True)
         self._moments = np.array([self._hankel_moments(distance) for distance in distances])
+        reached = np.flatnonzero(self._moments[distances > 0].any(axis=(0, 2)))
+        self._n_near = int(reached.max(initial=0)) + 1
 
     def _hankel_moments(self, distance: float) -> Complexes:
         """(1/2π) ∫ L(k) jᵛ Jᵥ(kΔ) k dk over the tail, as [node, ν]."""
@@ -252,20 +254,30 @@ class ProbePair:
 
     def at(self, kernel: Complexes) -> Block:
         grid, test, source = self._grid, self._test, self._source
-        tests, sources = grid.probe_sources[test], grid.probe_sources[source]
-        te, tm = (
-            tests[:, line].mT @ kernel[:, line, line] @ sources[:, line]
-            for line in (grid.stack.te, grid.stack.tm)
+        tests = grid.probe_sources[test]
+        fields = product(grid.probe_sources[source].mT, kernel).mT
+        lines, near = (grid.stack.te, grid.stack.tm), slice(self._n_near)
+        te, tm = (product(tests[near, line].mT, fields[near, line]) for line in lines)
+        # Further out only the probe's reaction with itself is left, so sum over k at once.
+        weighted = tests[near.stop :] * self._moments[0, near.stop :, 0, None, None].real
+        far_te, far_tm = (
+            product(
+                weighted[:, line].reshape(-1, test.size).T,
+                fields[near.stop :, line].reshape(-1, source.size),
+            )
+            for line in lines
         )
         table = np.zeros((*self._bearings.shape, test.size, source.size), dtype=complex)
         # Products of harmonics: cos a cos b on the TM line, and sin a sin b on the TE line.
-        for sign, reaction in ((-1, tm + te), (1, tm - te)):
+        for sign in (-1, 1):
             orders = test.orders[:, None] + sign * source.orders
             phases = test.phases[:, None] + sign * source.phases
+            reaction = tm - sign * te
             radial = np.empty((len(self._moments), *orders.shape), dtype=complex)
             for order in np.unique(np.abs(orders)):
                 alike = np.abs(orders) == order
-                radial[:, alike] = self._moments[:, :, order] @ reaction[:, alike]
+                radial[:, alike] = self._moments[:, near, order] @ reaction[:, alike]
+            radial[0] += (far_tm - sign * far_te) * (orders == 0)
             table += radial[self._which] * np.cos(self._bearings[..., None, None] * orders - phases)
         return _tabulated(table / 2 * 1j ** (source.orders - test.orders[:, None]))
 

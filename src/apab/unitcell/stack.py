@@ -1,8 +1,9 @@
 """The spectral Green's function of a dielectric stack, as TM and TE transmission lines.
 
 A Floquet mode of transverse wavenumber k sees, in each segment, a line with γ² = k² − εk₀².
-Sources reach the lines through *channels*: sheet currents on chosen interfaces, vertical currents
-that are piecewise linear in z ("hats"), and the tangential field in an opening of the ground.
+Sources reach the lines through *channels*: horizontal currents on an interface ("sheets") or spread
+through a segment ("bands"), vertical currents that are piecewise linear in z ("hats"), and the
+tangential field in an opening of the ground ("aperture").
 """
 
 from typing import NamedTuple
@@ -22,7 +23,7 @@ def air_decay(k: Reals, k0: Reals) -> Complexes:
 
 
 class Sheet(NamedTuple):
-    """The two channels of one horizontal plane."""
+    """The two channels of a horizontal source."""
 
     te: int
     tm: int
@@ -38,6 +39,9 @@ class _Ends(NamedTuple):
     def of(cls, even: Complexes, odd: Complexes) -> "_Ends":
         return cls((even + odd) / 2, (even - odd) / 2)
 
+    def times(self, factor: Complexes) -> "_Ends":
+        return _Ends(self.same * factor, self.across * factor)
+
     def joined(self, count: int) -> Complexes:
         """The tridiagonal matrix of the lowest `count` segments, joined end to end."""
         matrix = np.zeros((len(self.same), count + 1, count + 1), dtype=complex)
@@ -48,10 +52,31 @@ class _Ends(NamedTuple):
         return matrix
 
 
+class _Segments:
+    """Integrals over each segment, as [mode, segment]. None is singular at k = 0 or at γ = 0.
+
+    φ are the line's two solutions that are one at one end and zero at the other, f the two
+    linear functions that do the same, and g the Green's function that vanishes at both ends.
+    """
+
+    def __init__(self, k: Reals, k0: Reals, d: Reals, permittivity: Complexes) -> None:
+        self.k, self.jk0, self.air = k, 1j * k0, air_decay(k, k0)
+        phase2 = permittivity * (k0 * d / 2) ** 2  # (κd/2)²
+        x = (k * d / 2) ** 2 - phase2  # (γd/2)²
+        c, p, q = _coth_expansion(x)
+        self.mean = 0.5 / c  # ∫ φ / d
+        self.mean_green = d / 2 * p * self.mean  # ∫∫ g / d²
+        self.line = _Ends.of(4 / d * x * self.mean, 2 / d * c)  # γ coth γd and −γ csch γd
+        even, odd = d * self.mean, d / 2 * p
+        self.overlap = _Ends.of(even, odd)  # ∫ φ f
+        self.local = _Ends.of(even * (1 - phase2 * p), odd - d / 2 * phase2 * q)  # less κ² ∫∫ f g f
+
+
 class Stack:
     """Segments of dielectric, bottom to top. Node n lies under segment n.
 
-    `sheet_nodes` carry horizontal currents, and the lowest `probe_segments` vertical ones.
+    `sheet_nodes` carry horizontal currents. The lowest `probe_segments` carry vertical ones, and
+    horizontal ones too if `with_bands`.
     """
 
     def __init__(
@@ -62,18 +87,20 @@ class Stack:
         grounded: bool,
         sheet_nodes: set[int],
         probe_segments: int,
+        with_bands: bool,
     ) -> None:
         self.thickness = thickness
         self._permittivity = permittivity * _AIR
         self._grounded = grounded
         self._probe_segments = probe_segments
         faces = [len(thickness)] if grounded else [len(thickness), 0]
-        self._sheet_nodes = sorted({*sheet_nodes, *faces})
+        nodes = sorted({*sheet_nodes, *faces})
 
-        # Channels, in order: TE sheets, TE aperture, TM sheets, TM aperture, hats.
-        per_line = len(self._sheet_nodes) + (probe_segments > 0)
-        self.sheets = {node: Sheet(i, per_line + i) for i, node in enumerate(self._sheet_nodes)}
-        self.aperture = Sheet(per_line - 1, 2 * per_line - 1)
+        # Each line's channels are its sheets, bands and aperture. TE is first, and hats last.
+        per_line = len(nodes) + probe_segments * with_bands + (probe_segments > 0)
+        pairs = [Sheet(index, per_line + index) for index in range(per_line)]
+        self.sheets = dict(zip(nodes, pairs, strict=False))
+        self.bands, self.aperture = pairs[len(nodes) : -1], pairs[-1]
         self.hats = range(2 * per_line, 2 * per_line + probe_segments + (probe_segments > 0))
         self.n_channels = self.hats.stop
         self.te, self.tm = slice(0, per_line), slice(per_line, self.n_channels)
@@ -85,66 +112,52 @@ class Stack:
         Between sheets it is the voltage per unit shunt current. A hat's source is j times its
         current. The row of an aperture is minus the current that it drives up into the stack.
         """
-        shape = k.shape
-        k0 = np.broadcast_to(k0, shape).reshape(-1, 1)
-        k = k.reshape(-1, 1)
-        d, kappa2 = self.thickness, k0**2 * self._permittivity
-        x = (k**2 - kappa2) * (d / 2) ** 2
-        c, p, q = _coth_expansion(x)
-        line = _Ends.of(2 / d * x / c, 2 / d * c)  # γ coth γd and −γ csch γd
-        air = air_decay(k, k0)[:, 0]
-        jk0 = 1j * k0[:, 0]
-
-        kernel = np.zeros((len(k), self.n_channels, self.n_channels), dtype=complex)
-        kernel[:, self.te, self.te] = self._te_line(line, air) * jk0[:, None, None]
-        if self.hats:
-            # The aperture's source is a voltage, so its entries scale the other way.
-            kernel[:, self.aperture.te, self.te] /= jk0[:, None]
-            kernel[:, self.te, self.aperture.te] /= jk0[:, None]
-
-        # Integrals of a hat: against the line's own solutions, and twice against the Green's
-        # function of a segment with open ends. Neither is singular at k = 0 or at γ = 0.
-        y = 1j * k0 * self._permittivity
-        even, odd = d / 2 / c / y, d / 2 * p / y
-        correction = kappa2 * (d / 2) ** 2
-        kernel[:, self.tm, self.tm] = self._tm_line(
-            _Ends(line.same / y, line.across / y),
-            air / jk0,
-            emf=_Ends.of(k * even, k * odd),
-            local=_Ends.of(even * (1 - correction * p), odd * (1 - correction * q / p)),
-        )
-        return kernel.reshape(*shape, self.n_channels, self.n_channels)
+        k0 = np.broadcast_to(k0, k.shape).reshape(-1, 1)
+        segments = _Segments(k.reshape(-1, 1), k0, self.thickness, self._permittivity)
+        kernel = np.zeros((k.size, self.n_channels, self.n_channels), dtype=complex)
+        kernel[:, self.te, self.te] = self._te_line(segments)
+        kernel[:, self.tm, self.tm] = self._tm_line(segments)
+        return kernel.reshape(*k.shape, self.n_channels, self.n_channels)
 
     def _diagonal(self, line: _Ends, air: Complexes) -> tuple[Complexes, Complexes]:
         """What each node sees above itself, and in all, with the other nodes held at zero."""
-        above = np.column_stack([line.same, air])
-        below = np.column_stack([air * (not self._grounded), line.same])
-        return above, above + below
+        above = np.hstack([line.same, air])
+        return above, above + np.hstack([air * (not self._grounded), line.same])
 
-    def _te_line(self, line: _Ends, air: Complexes) -> Complexes:
-        """Nodal analysis in the voltage E_v, with admittances in units of 1/jk₀."""
-        _, diagonal = self._diagonal(line, air)
-        first = int(self._grounded)
-        sources = np.zeros((len(air), diagonal.shape[1] - first, self.te.stop), dtype=complex)
-        for column, node in enumerate(self._sheet_nodes):
-            sources[:, node - first, column] = 1
+    def _te_line(self, segments: _Segments) -> Complexes:
+        """Nodal analysis in the voltage E_v."""
+        line = segments.line.times(1 / segments.jk0)
+        _, diagonal = self._diagonal(line, segments.air / segments.jk0)
+        sources, direct = _blank(diagonal, self.te)
+        for node, (column, _) in self.sheets.items():
+            sources[:, node, column] = 1
+        for node, (column, _) in enumerate(self.bands):
+            sources[:, node : node + 2, column] = segments.mean[:, node, None]
+            direct[:, column, column] = segments.jk0[:, 0] * segments.mean_green[:, node]
         if self.hats:
-            sources[:, 0, -1] = line.across[:, 0]
-        reaction = _eliminate(diagonal[:, first:], line.across[:, first:], sources)
-        if self.hats:
-            reaction[:, -1, -1] -= diagonal[:, 0]
-        return reaction
+            # The aperture fixes the voltage of node 0, which is then no unknown.
+            direct[:, -1] = direct[:, :, -1] = -sources[:, 0]
+            direct[:, -1, -1] = -diagonal[:, 0]
+            sources[:, 1, -1] = line.across[:, 0]
+        free = slice(int(self._grounded), None)
+        return direct + _eliminate(diagonal[:, free], line.across[:, free], sources[:, free])
 
-    def _tm_line(self, line: _Ends, air: Complexes, emf: _Ends, local: _Ends) -> Complexes:
+    def _tm_line(self, segments: _Segments) -> Complexes:
         """Mesh analysis in the current H_v just under each node; every source becomes an emf."""
-        above, diagonal = self._diagonal(line, air)
-        n_nodes, size = diagonal.shape[1], self.tm.stop - self.tm.start
-        first_hat = self.hats.start - self.tm.start
-        sources = np.zeros((len(air), n_nodes, size), dtype=complex)
-        direct = np.zeros((len(air), size, size), dtype=complex)
-        for column, node in enumerate(self._sheet_nodes):
+        z = 1 / (segments.jk0 * self._permittivity)
+        line, emf = segments.line.times(z), segments.overlap.times(segments.k * z)
+        above, diagonal = self._diagonal(line, segments.air / segments.jk0)
+        sources, direct = _blank(diagonal, self.tm)
+        first_hat = self.te.stop
+        for node, (column, _) in enumerate(self.bands):
+            series = z[:, node] / self.thickness[node]
+            sources[:, node, column] = direct[:, column, column] = series
+            sources[:, node + 1, column] = -series
+            if sheet := self.sheets.get(node):
+                direct[:, column, sheet.te] = direct[:, sheet.te, column] = series
+        for node, (column, _) in self.sheets.items():
             sources[:, node, column] = direct[:, column, column] = above[:, node]
-            if node + 1 < n_nodes:
+            if node < len(self.thickness):
                 sources[:, node + 1, column] = line.across[:, node]
             if node < self._probe_segments:
                 for hat, overlap in enumerate(emf, start=first_hat + node):
@@ -152,8 +165,15 @@ class Stack:
         if self.hats:
             sources[:, 0, first_hat - 1] = 1
             sources[:, : len(self.hats), first_hat:] = emf.joined(self._probe_segments)
-            direct[:, first_hat:, first_hat:] = local.joined(self._probe_segments)
+            direct[:, first_hat:, first_hat:] = segments.local.times(z).joined(self._probe_segments)
         return direct - _eliminate(diagonal, line.across, sources)
+
+
+def _blank(diagonal: Complexes, line: slice) -> tuple[Complexes, Complexes]:
+    """Zeros for what each channel injects at each node, and for channels' direct reactions."""
+    size = line.stop - line.start
+    sources = np.zeros((*diagonal.shape, size), dtype=complex)
+    return sources, np.zeros((len(diagonal), size, size), dtype=complex)
 
 
 def _eliminate(diagonal: Complexes, off_diagonal: Complexes, columns: Complexes) -> Complexes:
