@@ -2,7 +2,8 @@
 
 import difflib
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Final, Self
 
@@ -29,6 +30,9 @@ class Problem:
     value: object
     remedy: str
 
+    def inside(self, section: str) -> "Problem":
+        return Problem(f"{section}.{self.field}", self.value, self.remedy) if section else self
+
     def __str__(self) -> str:
         if self.value is MISSING:
             return f"{self.field}: {self.remedy}"
@@ -50,6 +54,15 @@ class InputError(ApabError, ValueError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+@contextmanager
+def in_section(section: str) -> Iterator[None]:
+    """Name the fields of any `InputError` from the section that holds them."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError.of([problem.inside(section) for problem in error.problems]) from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

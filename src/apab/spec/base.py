@@ -77,20 +77,38 @@ class Spec(BaseModel):
     def within(cls, wider: "Spec") -> Self:
         """The fields of this class, out of a description that has more."""
         given = wider.model_fields_set & cls.model_fields.keys()
-        return cls.model_construct(**{name: getattr(wider, name) for name in given})
+        return cls.parse({name: getattr(wider, name) for name in given})
+
+    def stored_fields(self) -> dict[str, Any]:
+        """Plain data with the defaults written out, so that it means the same in any release."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+    @classmethod
+    def restore(cls, stored: Mapping[str, Any]) -> Self:
+        """This class's share of a stored design."""
+        return cls.parse(cls.inherit(stored, {}))
+
+    @classmethod
+    def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields of an earlier design that apply here, overridden by `changes`."""
+        return {**{k: v for k, v in earlier.items() if k in cls.model_fields}, **changes}
 
     @model_validator(mode="before")
     @classmethod
     def _check_names(cls, fields: Any) -> Any:
-        if not isinstance(fields, Mapping):
-            return fields
+        return cls.known_fields(fields) if isinstance(fields, Mapping) else fields
+
+    @classmethod
+    def known_fields(cls, fields: Mapping[Any, Any]) -> dict[str, Any]:
+        """`fields` under their lower-case names. An unknown name is an error."""
+        names = cls.model_fields
         known: dict[str, Any] = {}
         problems = []
         for key, value in fields.items():
             name = str(key).strip().lower()
-            if name not in cls.model_fields:
+            if name not in names:
                 # The value is left out: it may be a secret under a name such as api_key.
-                remedy = f"unknown field; {suggest(name, cls.model_fields)}"
+                remedy = f"unknown field; {suggest(name, names)}"
                 problems.append(Problem(str(key)[:100], MISSING, remedy))
             elif name in known:
                 problems.append(Problem(name, value, "is given twice; keep one."))
@@ -135,8 +153,7 @@ def _explain(detail: ErrorDetails) -> list[Problem]:
     context = detail.get("ctx", {})
     cause = context.get("error")
     if isinstance(cause, InputError):
-        prefix = f"{place}." if place else ""
-        return [Problem(prefix + p.field, p.value, p.remedy) for p in cause.problems]
+        return [problem.inside(place) for problem in cause.problems]
     template = _REMEDIES.get(detail["type"])
     remedy = template.format(**context) if template else str(cause or detail["msg"])
     value = MISSING if detail["type"] == "missing" else detail["input"]

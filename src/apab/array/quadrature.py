@@ -1,0 +1,117 @@
+"""Adaptive integration of an array's pattern when the element's gain is costly to evaluate.
+
+The front hemisphere is the square α, β ∈ [-π/2, π/2], with direction cosines sin α along the
+array's longer side and cos α sin β across it, and dΩ = cos α dα dβ. On each square panel the gain
+is a polynomial through exact samples, which is integrated against |AF|² on as many nodes as the
+aperture needs. A panel is split while its error matters to this array, so a blind angle is
+resolved where the beam falls on it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
+from scipy.special import roots_legendre
+
+from apab.array.element import GainPattern
+from apab.array.factor import ArrayFactor
+from apab.numeric import Reals
+
+_PANELS_PER_SIDE = 8
+_DEGREE = 5
+_MAX_SPLITS = 9
+# The share of the total that the panels accepted at each size may be wrong by, together.
+_TOLERANCE = 5e-4
+# A null narrower than the samples leaves no trace in them, so a panel with this share of the
+# power is always split until it is no more than two lobes wide.
+_BEAM_SHARE = 0.005
+_SKETCH_PIXELS = 512
+_NODES_PER_BATCH = 1 << 22
+
+_CHILDREN = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+
+
+def integrate_pattern(gain: GainPattern, factor: ArrayFactor) -> tuple[float, GainPattern]:
+    """∫ gain |AF|² dΩ over the front hemisphere, and the table of gain that was built for it."""
+    long_axis = int(factor.extent.argmax())
+    nodes, _ = roots_legendre(_DEGREE + 1)
+    fit = np.linalg.inv(legvander(nodes, _DEGREE))
+    table = np.empty((_SKETCH_PIXELS, _SKETCH_PIXELS))
+
+    per_side = _PANELS_PER_SIDE
+    panels = np.indices((per_side, per_side)).reshape(2, -1).T
+    settled = 0.0
+    for splits in range(_MAX_SPLITS + 1):
+        u, v, _ = _directions(panels, per_side, nodes, nodes, long_axis)
+        coefficients = fit @ gain(u, v) @ fit.T
+        _paint(table, panels, per_side, coefficients)
+        moments = _array_moments(factor, panels, per_side, long_axis)
+        power = (coefficients * moments).sum(axis=(1, 2))
+        last_terms = abs(coefficients[:, -1]).sum(axis=1) + abs(coefficients[:, :, -1]).sum(axis=1)
+        total = settled + power.sum()
+        error = last_terms * moments[:, 0, 0]
+        ranked = np.sort(error)
+        rough = error >= ranked[ranked.cumsum() > _TOLERANCE * total].min(initial=np.inf)
+        coarse = np.pi / per_side > 2 * factor.lobe_width.min()
+        split = (rough | (coarse & (power > _BEAM_SHARE * total))) & (splits < _MAX_SPLITS)
+        settled += power[~split].sum()
+        if not split.any():
+            break
+        panels = (2 * panels[split, None] + _CHILDREN).reshape(-1, 2)
+        per_side *= 2
+    return float(settled), _interpolator(table, long_axis)
+
+
+def _directions(
+    panels: NDArray[np.intp], per_side: int, along: Reals, across: Reals, long_axis: int
+) -> tuple[Reals, Reals, Reals]:
+    """u, v and cos α as [panel, along, across], at nodes given on [-1, 1]."""
+    alpha = np.pi * ((panels[:, 0, None, None] + (along[:, None] + 1) / 2) / per_side - 0.5)
+    beta = np.pi * ((panels[:, 1, None, None] + (across + 1) / 2) / per_side - 0.5)
+    cosines = np.broadcast_arrays(np.sin(alpha), np.cos(alpha) * np.sin(beta))
+    return cosines[long_axis], cosines[1 - long_axis], np.cos(alpha)
+
+
+def _array_moments(
+    factor: ArrayFactor, panels: NDArray[np.intp], per_side: int, long_axis: int
+) -> Reals:
+    """∫ P_m P_n |AF|² dΩ over each panel, as [panel, m, n]."""
+    half_width = np.pi / per_side / 2
+    # Gauss's rule needs a little over π nodes for each period of the fastest fringe.
+    (along, along_weights), (across, across_weights) = (
+        roots_legendre(int(1.1 * np.pi * half_width * length) + 10)
+        for length in (np.hypot(*factor.extent), factor.extent.min())
+    )
+    left = legvander(along, _DEGREE).T * along_weights * half_width
+    right = legvander(across, _DEGREE) * across_weights[:, None] * half_width
+    batches = 1 + len(panels) * len(along) * len(across) // _NODES_PER_BATCH
+    moments = []
+    for batch in np.array_split(panels, min(batches, len(panels))):
+        u, v, jacobian = _directions(batch, per_side, along, across, long_axis)
+        moments.append(left @ (factor.power(u, v) * jacobian) @ right)
+    return np.concatenate(moments)
+
+
+def _paint(table: Reals, panels: NDArray[np.intp], per_side: int, coefficients: Reals) -> None:
+    """Write each panel's polynomial into the pixels that it covers."""
+    pixels = _SKETCH_PIXELS // per_side
+    if pixels:
+        basis = legvander((2 * np.arange(pixels) + 1) / pixels - 1, _DEGREE)
+        blocks = table.reshape(per_side, pixels, per_side, pixels)
+        blocks[panels[:, 0], :, panels[:, 1], :] = np.maximum(basis @ coefficients @ basis.T, 0)
+
+
+def _interpolator(table: Reals, long_axis: int) -> Callable[[Reals, Reals], Reals]:
+    def sketch(u: Reals, v: Reals) -> Reals:
+        cos_theta = np.sqrt(np.maximum(1 - u * u - v * v, 0))
+        along, across = (v, u) if long_axis else (u, v)
+        angles = np.broadcast_arrays(
+            np.arcsin(np.clip(along, -1, 1)), np.arctan2(across, cos_theta)
+        )
+        pixels = (np.array(angles) / np.pi + 0.5) * _SKETCH_PIXELS - 0.5
+        gain = map_coordinates(table, pixels, order=1, mode="nearest")
+        return np.where(cos_theta > 0, gain, 0.0)
+
+    return sketch
