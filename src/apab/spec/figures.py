@@ -1,0 +1,16 @@
+"""Groups of figures that the physics fills in and the tools return."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Figures(BaseModel):
+    """A frozen group of finite numbers."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class BudgetLine(Figures):
+    item: str
+    value: float = Field(description="Signed, so that losses are negative")
+    unit: str
+    subtotal: bool = Field(description="True if it is the sum of all the terms above it")
