@@ -1,0 +1,77 @@
+"""The project file, apab.yaml."""
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Self
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from apab.errors import MISSING, InputError
+from apab.spec.project import ProjectConfig, ProjectSettings
+
+DEFAULT_NAME = "apab.yaml"
+MAX_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Project:
+    """A project's settings, and the folder that its paths are relative to."""
+
+    config: ProjectConfig
+    folder: Path
+    file: Path | None = None
+
+    @classmethod
+    def load(cls, file: str | Path | None = None) -> Self:
+        """Read `file`; or apab.yaml in the current folder; or else use that folder as it is."""
+        if file is None and not Path(DEFAULT_NAME).exists():
+            folder = Path.cwd()
+            return cls(ProjectConfig(project=ProjectSettings(name=folder.name or "apab")), folder)
+        path = Path(DEFAULT_NAME if file is None else file).absolute()
+        path = path / DEFAULT_NAME if path.is_dir() else path
+        return cls(ProjectConfig.parse(_read_yaml(path)), path.parent.resolve(), path)
+
+
+def write_project_file(folder: Path, name: str | None, quickstart: bool) -> Path:
+    """Write a commented project file, the worked example if `quickstart`. Never overwrites."""
+    template = "quickstart.yaml" if quickstart else "starter.yaml"
+    lines = (files("apab.formats") / template).read_text(encoding="utf-8").splitlines(keepends=True)
+    if name is not None or not quickstart:
+        settings = ProjectSettings(name=folder.resolve().name if name is None else name)
+        # A JSON string is a YAML string, whatever the name holds.
+        quoted = json.dumps(settings.name, ensure_ascii=not settings.name.isprintable())
+        lines[lines.index("project:\n") + 1] = f"  name: {quoted}\n"
+    path = folder / DEFAULT_NAME
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.writelines(lines)
+    except (FileExistsError, NotADirectoryError) as error:
+        remedy = "already exists and was left as it is; choose another folder."
+        raise InputError("path", error.filename, remedy) from None
+    return path
+
+
+def _read_yaml(path: Path) -> object:
+    if not path.is_file():
+        raise InputError("project file", str(path), "not found; `apab init` writes one.")
+    if path.stat().st_size > MAX_BYTES:
+        remedy = f"is larger than the limit of {MAX_BYTES:,} bytes; is it a project file?"
+        raise InputError("project file", str(path), remedy)
+    try:
+        content = YAML(typ="safe", pure=True).load(path.read_bytes())
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = f"{path.name}, line {mark.line + 1}" if mark else path.name
+        remedy = f"not valid YAML: {error.problem}. Indent with spaces, and name each field once."
+        raise InputError(place, MISSING, remedy) from None
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        remedy = f"not valid YAML in UTF-8: {str(error).splitlines()[0]}."
+        raise InputError(path.name, MISSING, remedy) from None
+    if not isinstance(content, dict):
+        remedy = "holds no sections; start with `project:` and, indented below it, `name: ...`."
+        raise InputError(path.name, MISSING, remedy)
+    return content

@@ -1,0 +1,1 @@
+"""The workspace, the store of results, and the bundle that records each run."""

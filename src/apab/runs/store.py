@@ -1,0 +1,57 @@
+"""Designs by id, so that later calls and later runs can start from them."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from apab.errors import ApabError, InputError
+from apab.runs.records import FORMAT_VERSION, canonical, encode
+from apab.runs.workspace import write_atomically
+
+_ID = re.compile(r"[a-z]+-[0-9a-f]{10}")
+
+
+def kind_of(design_id: str) -> str:
+    """The word that an id starts with: cell, array or link."""
+    return design_id.partition("-")[0]
+
+
+class Store:
+    """An id is a hash of the design's fields, defaults included: the same design, the same id."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put(self, kind: str, fields: dict[str, Any], data: bytes | None = None) -> str:
+        design_id = _identify(kind, fields)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if data is not None:
+            write_atomically(self.data_path(design_id), data)
+        record = {"format_version": FORMAT_VERSION, "fields": fields}
+        write_atomically(self._folder / f"{design_id}.json", encode(record))
+        return design_id
+
+    def get(self, field: str, design_id: object) -> dict[str, Any]:
+        """The fields of the design that the argument `field` names."""
+        path = self._folder / f"{design_id}.json"
+        if not (isinstance(design_id, str) and _ID.fullmatch(design_id) and path.is_file()):
+            remedy = (
+                "is not the id of a result in this workspace; copy `id` from an earlier result."
+            )
+            raise InputError(field, design_id, remedy)
+        try:
+            fields: dict[str, Any] = json.loads(path.read_bytes())["fields"]
+        except (ValueError, KeyError, TypeError):
+            fields = {}
+        if _identify(kind_of(design_id), fields) != design_id:
+            raise ApabError(f"The record of {design_id} is damaged; repeat the call that made it.")
+        return fields
+
+    def data_path(self, design_id: str) -> Path:
+        return self._folder / f"{design_id}.h5"
+
+
+def _identify(kind: str, fields: dict[str, Any]) -> str:
+    return f"{kind}-{hashlib.sha256(canonical(fields)).hexdigest()[:10]}"

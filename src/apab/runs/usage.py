@@ -1,0 +1,21 @@
+"""What a language model's replies cost."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ProviderUsage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    latency_s: float = 0.0
+    cost_usd: float | None = 0.0
+    """None when the price is unknown. A local model costs zero."""
+
+    def __add__(self, other: "ProviderUsage") -> "ProviderUsage":
+        mine, theirs = self.cost_usd, other.cost_usd
+        return ProviderUsage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.latency_s + other.latency_s,
+            None if mine is None or theirs is None else mine + theirs,
+        )

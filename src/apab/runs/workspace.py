@@ -1,0 +1,101 @@
+"""Where tools may read and write."""
+
+import os
+import secrets
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from apab.errors import InputError
+from apab.formats.project_file import Project
+
+
+class Workspace:
+    """Paths are judged after `..` and symbolic links are resolved."""
+
+    def __init__(self, project: Project) -> None:
+        settings = project.config.project
+        self.project_folder = project.folder.resolve()
+        self.root = self._resolve("project.workspace", settings.workspace)
+        self._readable = [self.project_folder, self.root] + [
+            self._resolve("project.read_paths", folder) for folder in settings.read_paths
+        ]
+        self.runs, self.store, self.private = self._reserved = [
+            self._own_folder(name) for name in ("runs", "store", "private")
+        ]
+
+    def readable(self, field: str, path: str) -> Path:
+        """`path`, if it is in the project folder or a folder that the project file lists."""
+        resolved = self._resolve(field, path)
+        if not any(map(resolved.is_relative_to, self._readable)):
+            remedy = (
+                "is outside the project folder; move the file there, "
+                "or list its folder under project.read_paths in the project file."
+            )
+            raise InputError(field, path, remedy)
+        if resolved.is_relative_to(self.private):
+            raise InputError(field, path, "tools do not read the workspace's private folder.")
+        return resolved
+
+    def writable(self, field: str, path: str) -> Path:
+        """`path` in the workspace. It may start from the project folder or from the workspace."""
+        workspace_prefix = Path(self.relative(self.root)).parts
+        from_project = Path(path).parts[: len(workspace_prefix)] == workspace_prefix
+        resolved = self._resolve(field, path, None if from_project else self.root)
+        if self.root not in resolved.parents:
+            remedy = "is outside the workspace; give a plain name, or a path in the workspace."
+            raise InputError(field, path, remedy)
+        # Compared without case, as some file systems do.
+        top = resolved.relative_to(self.root).parts[0].casefold()
+        if any(top == folder.name for folder in self._reserved):
+            raise InputError(field, path, f"{top}/ holds APAB's records; choose another folder.")
+        return resolved
+
+    def relative(self, path: Path) -> str:
+        """`path` as results show it: from the project folder."""
+        if path.anchor != self.project_folder.anchor:
+            return path.as_posix()
+        return Path(os.path.relpath(path, self.project_folder)).as_posix()
+
+    @cached_property
+    def key(self) -> bytes:
+        """The secret that keys hashes of design data, which would otherwise be easy to reverse."""
+        folder = self.private / "key"
+        if not folder.exists():
+            self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.private / ".gitignore").write_text("*\n")
+            # Renaming a folder fails if another process got there first, so all read one key.
+            with tempfile.TemporaryDirectory(dir=self.private) as scratch:
+                draft = Path(scratch, "key")
+                draft.mkdir()
+                (draft / "hmac").write_bytes(secrets.token_bytes(32))
+                try:
+                    draft.rename(folder)
+                except OSError:
+                    if not folder.exists():
+                        raise
+        return (folder / "hmac").read_bytes()
+
+    def _own_folder(self, name: str) -> Path:
+        folder = self.root / name
+        if folder.is_symlink():
+            remedy = f"its {name} folder is a link; remove the link, or move the whole workspace."
+            raise InputError("project.workspace", self.relative(self.root), remedy)
+        return folder
+
+    def _resolve(self, field: str, path: str, base: Path | None = None) -> Path:
+        try:
+            return ((base or self.project_folder) / Path(path).expanduser()).resolve()
+        except (OSError, ValueError, RuntimeError):
+            raise InputError(field, path, "is not a usable path; check its spelling.") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, never a part; a link at `path` is not followed."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise

@@ -1,0 +1,54 @@
+"""The few numbers by which a solved cell is judged."""
+
+from pydantic import Field
+
+from apab.spec.figures import Figures
+
+
+class BlindAngle(Figures):
+    """A direction in which a feed's embedded pattern has a deep null."""
+
+    freq_hz: float
+    theta_deg: float
+    phi_deg: float
+    reflection_db: float = Field(description="Loss or a grating lobe may keep it below 0 dB")
+    feed: int = 0
+
+
+class CellFigures(Figures):
+    """A figure is None where it does not apply. With several feeds, each is of the worst feed."""
+
+    reference_scan_deg: tuple[float, float] = Field(
+        description="The solved (θ, φ) nearest broadside, where match and zero phase are given"
+    )
+    grating_onset_deg: float | None = Field(
+        description="The least θ with a grating lobe at the highest frequency; null if none has"
+    )
+
+    best_match_hz: float | None = None
+    best_match_db: float | None = None
+    band_low_hz: float | None = Field(None, description="Of the -10 dB band round the best match")
+    band_high_hz: float | None = None
+    bandwidth_hz: float | None = None
+    band_cut_off: bool | None = Field(
+        None, description="Whether the band runs into an end of the sweep, and so is wider"
+    )
+    worst_reflection_db: float | None = Field(None, description="Active, over the whole sweep")
+    worst_reflection_hz: float | None = None
+    worst_reflection_scan_deg: tuple[float, float] | None = None
+    scan_volume_deg: float | None = Field(
+        None, description="The largest solved θ up to which every direction is within -10 dB"
+    )
+    scan_volume_hz: float | None = Field(None, description="The frequency at which that holds")
+    scan_volume_cut_off: bool | None = Field(
+        None, description="Whether it is the sweep's widest angle, and so may be wider"
+    )
+    blind_angles: tuple[BlindAngle, ...] = Field((), description="The 8 nearest broadside")
+    n_blind_angles: int = 0
+
+    reflection_min_db: float | None = Field(None, description="Of a plane wave, with no feed")
+    reflection_max_db: float | None = None
+    zero_phase_te_hz: float | None = Field(
+        None, description="The lowest frequency at which that reflection's phase falls through zero"
+    )
+    zero_phase_tm_hz: float | None = None

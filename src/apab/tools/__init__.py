@@ -1,0 +1,1 @@
+"""Typed tools, and the one dispatcher through which every frontend calls them."""

@@ -1,0 +1,55 @@
+"""project_init and project_validate."""
+
+import re
+
+from pydantic import Field
+
+from apab.formats.project_file import DEFAULT_NAME, Project, write_project_file
+from apab.spec.base import Spec
+from apab.tools.project_check import check_project
+from apab.tools.result import Result
+from apab.tools.tool import Call, tool
+
+
+class InitArguments(Spec):
+    name: str = Field(min_length=1, max_length=200, description="The project's name")
+    path: str | None = Field(None, description="A folder in the workspace. Default: from the name")
+    quickstart: bool = Field(False, description="Write the worked 28 GHz panel")
+
+
+class InitResult(Result):
+    path: str = Field(description="The new project file, from the project folder")
+
+
+class ValidateArguments(Spec):
+    path: str | None = Field(None, description="A project file. Default: this project's")
+
+
+class ValidateResult(Result):
+    valid: bool
+    name: str
+    sections: list[str]
+
+
+@tool("New project", writes=("path",))
+def project_init(arguments: InitArguments, call: Call) -> InitResult:
+    """Write a commented project file in a folder of the workspace. Never overwrites one."""
+    workspace = call.run.workspace
+    slug = re.sub(r"\W+", "-", arguments.name)[:60]
+    folder = call.paths.get("path") or workspace.writable("name", f"projects/{slug}")
+    path = write_project_file(folder, arguments.name, arguments.quickstart)
+    return InitResult(path=workspace.relative(path))
+
+
+@tool("Check a project", reads=("path",))
+def project_validate(arguments: ValidateArguments, call: Call) -> ValidateResult:
+    """Check a project file without solving anything. A failure names each problem."""
+    own, workspace = call.run.project, call.run.workspace
+    path = call.paths.get("path") or own.file or own.folder
+    if path.is_dir():
+        path = workspace.readable("path", str(path / DEFAULT_NAME))
+    config = Project.load(path).config
+    sections = [name for name, _ in config if name in config.model_fields_set]
+    return ValidateResult(
+        valid=True, name=config.project.name, sections=sections, warnings=check_project(config)
+    )

@@ -1,0 +1,31 @@
+"""From stored designs and tool arguments to the physics' objects."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from apab.runs.store import Store
+from apab.spec.array import IDEAL_ELEMENTS, ArrayDesign
+from apab.spec.cell import UnitCell
+
+if TYPE_CHECKING:
+    from apab.array import ArrayPattern
+
+
+def element_cell(design: ArrayDesign, store: Store) -> UnitCell | None:
+    """The unit cell that `design.element` names, if it names one."""
+    if design.element in IDEAL_ELEMENTS:
+        return None
+    return UnitCell.restore(store.get("element", design.element))
+
+
+def pattern_of(design: ArrayDesign, store: Store) -> "ArrayPattern":
+    cell = element_cell(design, store)
+    return _pattern(design.resolved((cell.dx_m, cell.dy_m) if cell else None), cell)
+
+
+# A link and the plots usually follow a pattern, and share its figures.
+@lru_cache(maxsize=2)
+def _pattern(design: ArrayDesign, cell: UnitCell | None) -> "ArrayPattern":
+    from apab.array import ArrayPattern
+
+    return ArrayPattern(design, cell)

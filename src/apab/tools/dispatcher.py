@@ -1,0 +1,128 @@
+"""The path of every tool call: validate, confine paths, run, judge, journal."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from opentelemetry.trace import Span
+
+from apab.errors import ApabError, InputError
+from apab.runs.bundle import CallRecord, Run
+from apab.runs.store import kind_of
+from apab.spec.base import Spec
+from apab.tools.registry import all_tools, find_tool
+from apab.tools.result import DesignResult, Result, check_requirements, judge
+from apab.tools.tool import Call, Tool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A call that succeeded."""
+
+    tool: Tool
+    result: Result
+    json: dict[str, Any]
+    png: bytes | None
+    artifacts: list[Path]
+    duration_s: float
+
+
+class Listener:
+    """Hears of a call as it goes. A frontend overrides what it shows."""
+
+    def tool_started(self, name: str, arguments: Mapping[str, Any]) -> None: ...
+
+    def tool_progressed(self, done: int, total: int) -> None:
+        """May raise to stop the tool."""
+
+    def tool_finished(self, outcome: Outcome) -> None: ...
+
+    def tool_failed(self, name: str, error: ApabError) -> None: ...
+
+
+class Dispatcher:
+    """Calls tools on behalf of one run. Several threads may share it."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def call(
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        listener: Listener | None = None,
+        parent: Span | None = None,
+    ) -> Outcome:
+        """Run one tool, or raise `ApabError`. Either way the call is journalled first."""
+        listener = listener or Listener()
+        listener.tool_started(name, arguments)
+        call = Call(self.run, listener.tool_progressed)
+        # A name that is no tool's is the caller's own text, which redaction must not let through.
+        label = name if name in all_tools() else "unknown"
+        with self.run.trace.span(f"apab.tool.{label}", parent) as span:
+            started = time.perf_counter()
+
+            def journal(result: dict[str, Any] | None, error: str | None) -> float:
+                duration_s = time.perf_counter() - started
+                record = CallRecord(label, arguments, result, error, duration_s, call.artifacts)
+                self.run.log_call(record, span)
+                return duration_s
+
+            try:
+                tool = find_tool(name)
+                result = self._execute(tool, arguments, call)
+            except ApabError as error:
+                journal(None, str(error))
+                listener.tool_failed(name, error)
+                raise
+            except BaseException:
+                journal(None, "Interrupted.")
+                raise
+            data = result.model_dump(mode="json")
+            outcome = Outcome(tool, result, data, call.png, call.artifacts, journal(data, None))
+        listener.tool_finished(outcome)
+        return outcome
+
+    def _execute(self, tool: Tool, given: Mapping[str, Any], call: Call) -> Result:
+        try:
+            arguments = self._validate(tool, given)
+            workspace = self.run.workspace
+            for fields, confine in (
+                (tool.reads, workspace.readable),
+                (tool.writes, workspace.writable),
+            ):
+                for field in fields:
+                    if (path := getattr(arguments, field)) is not None:
+                        call.paths[field] = confine(field, path)
+            result = tool.function(arguments, call)
+        except ApabError:
+            raise
+        except OSError as error:
+            raise ApabError(f"{tool.name} could not use a file: {error}") from error
+        except Exception as error:
+            fault = f"{type(error).__name__}: {error}"
+            raise ApabError(f"{tool.name} met a fault in APAB itself ({fault}).") from error
+        if isinstance(result, DesignResult) and (texts := getattr(arguments, "requirements", ())):
+            verdicts = judge(texts, [result])
+            met = all(verdict.met for verdict in verdicts)
+            return result.model_copy(update={"requirements": verdicts, "requirements_met": met})
+        return result
+
+    def _validate(self, tool: Tool, given: Mapping[str, Any]) -> Spec:
+        fields = tool.arguments.known_fields(given)
+        if (design_id := fields.get("design")) is not None:
+            earlier = self.run.store.get("design", design_id)
+            if kind_of(design_id) not in tool.starts_from:
+                remedy = (
+                    "is a unit cell; pass it as element instead."
+                    if kind_of(design_id) == "cell"
+                    else f"{tool.name} starts from the id of a {' or '.join(tool.starts_from)}."
+                )
+                raise InputError("design", design_id, remedy)
+            fields = tool.arguments.inherit(earlier, fields)
+        arguments = tool.arguments.parse(fields)
+        if issubclass(tool.result, DesignResult):
+            check_requirements(getattr(arguments, "requirements", ()), [tool.result])
+        return arguments

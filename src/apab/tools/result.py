@@ -1,0 +1,68 @@
+"""What every tool's result has in common, and how requirements are judged on it."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from pydantic import Field
+
+from apab.errors import InputError, Problem, suggest
+from apab.spec.figures import Figures
+from apab.spec.requirement import Requirement, Verdict
+
+
+class Result(Figures):
+    warnings: list[str] = Field([], description="What may make these figures misleading")
+    assumptions: list[str] = Field([], description="The defaults and models that mattered")
+
+
+class DesignResult(Result):
+    """The figures of a design, with a verdict on each requirement."""
+
+    id: str = Field(description="Stands for this design in later calls")
+    requirements: list[Verdict] = Field([], description="A verdict on each one given")
+    requirements_met: bool | None = Field(None, description="Null if none were given")
+
+    counted: ClassVar[tuple[str, ...]] = ()
+    """Lists that a requirement may limit by their length."""
+    null_means: ClassVar[dict[str, float]] = {}
+    """Figures for which null is itself an answer, as when there is no sidelobe."""
+
+    @classmethod
+    def figure_names(cls) -> list[str]:
+        """The fields that a requirement may name."""
+        return [
+            name
+            for name, field in cls.model_fields.items()
+            if name in cls.counted or field.annotation in (int, float, float | None)
+        ]
+
+    def figure(self, name: str) -> float | None:
+        value = getattr(self, name)
+        if value is None:
+            return self.null_means.get(name)
+        return len(value) if name in self.counted else float(value)
+
+
+def check_requirements(texts: Iterable[str], results: Sequence[type[DesignResult]]) -> None:
+    """Refuse a requirement that none of these kinds of result could answer."""
+    names = dict.fromkeys(name for result in results for name in result.figure_names())
+    problems = []
+    for index, text in enumerate(texts):
+        field = Requirement.parse(text).field
+        if field not in names:
+            remedy = suggest(field, names) if names else "add a design for it to apply to."
+            remedy = f"{field} is not among the figures computed here; {remedy}"
+            problems.append(Problem(f"requirements[{index}]", text, remedy))
+    if problems:
+        raise InputError.of(problems)
+
+
+def judge(texts: Iterable[str], results: Sequence[DesignResult]) -> list[Verdict]:
+    """A verdict on each requirement, from the last result that has its figure."""
+    verdicts = []
+    for requirement in map(Requirement.parse, texts):
+        sources = [result for result in results if requirement.field in result.figure_names()]
+        verdicts.append(
+            requirement.judge(sources[-1].figure(requirement.field) if sources else None)
+        )
+    return verdicts

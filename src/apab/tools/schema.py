@@ -1,0 +1,54 @@
+"""JSON Schemas of tools, in the plain form that every client and model server keeps intact."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from apab.tools.tool import Tool
+
+# Pydantic leaves these untranslated on an optional field that has a validator.
+_BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
+
+
+def input_schema(tool: Tool) -> dict[str, Any]:
+    schema = _plain_schema(tool.arguments, nullable=False)
+    # What a stored design can supply is needed only without one.
+    if tool.starts_from and "design" not in schema.get("required", ()):
+        for name in schema.pop("required", ()):
+            field = schema["properties"][name]
+            field["description"] = f"{field.get('description', name)}. Required without design"
+    return schema
+
+
+def output_schema(tool: Tool) -> dict[str, Any]:
+    return _plain_schema(tool.result, nullable=True)
+
+
+def _plain_schema(model: type[BaseModel], nullable: bool) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    schema.pop("description", None)
+    return _inline(schema, schema.pop("$defs", {}), nullable)
+
+
+def _inline(node: dict[str, Any], definitions: dict[str, Any], nullable: bool) -> dict[str, Any]:
+    """`node` without $ref, anyOf or titles. An optional value admits null only if `nullable`."""
+    node = {_BOUNDS.get(key, key): value for key, value in node.items() if key != "title"}
+    if node.get("default", ...) in (None, []):
+        del node["default"]
+    if reference := node.pop("$ref", None):
+        target = _inline(definitions[reference.rpartition("/")[2]], definitions, nullable)
+        target.pop("description", None)
+        return target | node
+    if options := node.pop("anyOf", None):
+        (option,) = (option for option in options if option.get("type") != "null")
+        inner = _inline(option, definitions, nullable)
+        return inner | node | ({"type": [inner["type"], "null"]} if nullable else {})
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    if pair := node.pop("prefixItems", None):
+        node["items"] = pair[0]
+    if "items" in node:
+        node["items"] = _inline(node["items"], definitions, nullable)
+    if fields := node.get("properties"):
+        node["properties"] = {k: _inline(v, definitions, nullable) for k, v in fields.items()}
+    return node

@@ -1,0 +1,89 @@
+"""What a tool is: typed arguments, a typed result, and a function from one to the other."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from pydantic import Field
+
+from apab.runs.bundle import Run
+from apab.spec.base import Several, Spec
+from apab.spec.requirement import RequirementText
+from apab.tools.result import Result
+
+
+class FromDesign(Spec):
+    design: str | None = Field(
+        None, description="An earlier result's id to start from; other arguments override it"
+    )
+
+
+class WithRequirements(Spec):
+    requirements: Several[RequirementText] = Field(
+        (), description='Limits on result fields, each "FIELD <= NUMBER" or "FIELD >= NUMBER"'
+    )
+
+
+@dataclass
+class Call:
+    """What a running tool may use."""
+
+    run: Run
+    progress: Callable[[int, int], None]
+    paths: dict[str, Path] = field(default_factory=dict)
+    """The path arguments that were given, resolved and confined."""
+    artifacts: list[Path] = field(default_factory=list)
+    png: bytes | None = None
+    """A picture to show beside the result."""
+
+    def save_artifact(self, stem: str, suffix: str, content: bytes) -> str:
+        """Keep a file with the run, and return its path from the project folder."""
+        self.artifacts.append(self.run.save_artifact(stem, suffix, content))
+        return self.run.workspace.relative(self.artifacts[-1])
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    arguments: type[Spec]
+    result: type[Result]
+    function: Callable[[Any, Call], Result]
+    starts_from: tuple[str, ...]
+    """The kinds of id that `design` may name."""
+    reads: tuple[str, ...]
+    """Arguments that are paths to read."""
+    writes: tuple[str, ...]
+    """Arguments that are paths to write."""
+    overwrites: bool
+
+
+def tool(
+    title: str,
+    *,
+    starts_from: tuple[str, ...] = (),
+    reads: tuple[str, ...] = (),
+    writes: tuple[str, ...] = (),
+    overwrites: bool = False,
+) -> Callable[[Callable[[Any, Call], Result]], Tool]:
+    """Make a tool of `function(arguments, call)`. Its docstring is what a model reads."""
+
+    def define(function: Callable[[Any, Call], Result]) -> Tool:
+        hints = get_type_hints(function)
+        return Tool(
+            name=function.__name__,
+            title=title,
+            description=" ".join((inspect.getdoc(function) or "").split()),
+            arguments=hints["arguments"],
+            result=hints["return"],
+            function=function,
+            starts_from=starts_from,
+            reads=reads,
+            writes=writes,
+            overwrites=overwrites,
+        )
+
+    return define
