@@ -1,0 +1,3 @@
+from apab.cli import main
+
+main()

@@ -1,0 +1,84 @@
+import base64
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+from samples import ARRAY, CELL, LINK, SWEEP, read_bundle
+
+SERVE = [sys.executable, "-m", "apab", "mcp", "serve"]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_official_client_drives_cell_pattern_and_link(folder, mode):
+    server = StdioServerParameters(command=SERVE[0], args=SERVE[1:], cwd=folder)
+    progress = []
+
+    async def note_progress(done, total, message):
+        progress.append(done / total)
+
+    async with Client(server, mode=mode) as client:
+        tools = (await client.list_tools()).tools
+        assert all(
+            tool.output_schema and tool.annotations.open_world_hint is False for tool in tools
+        )
+
+        async def call(name, **arguments):
+            result = await client.call_tool(name, arguments, progress_callback=note_progress)
+            assert not result.is_error, result.content[0].text
+            assert json.loads(result.content[0].text) == result.structured_content
+            return result.structured_content
+
+        stray_probe = CELL | {"feeds": [CELL["feeds"][0] | {"x_m": 0.002}]}
+        for name, arguments, message in [
+            ("pattern_compute", ARRAY | {"nx": 100_000, "ny": 100_000}, "nx = 100000"),
+            ("pattern_compute", ARRAY | {"theta0": 3}, "theta0: unknown field"),
+            ("edgefem_run_unit_cell", stray_probe | SWEEP, "feeds[0].x_m = 0.002"),
+            ("pattern", {}, "did you mean pattern_compute"),
+        ]:
+            refusal = await client.call_tool(name, arguments)
+            assert refusal.is_error
+            assert message in refusal.content[0].text
+
+        cell = await call("edgefem_run_unit_cell", **CELL, **SWEEP)
+        pattern = await call("pattern_compute", **ARRAY, element=cell["id"], steer_theta_deg=30)
+        link = await call("system_evaluate", design=pattern["id"], **LINK)
+        plot = await client.call_tool("pattern_plot_cuts", {"design": link["id"]})
+
+    assert progress[-1] == 1
+    assert link["realized_gain_dbi"] == pattern["realized_gain_dbi"]
+    saved = folder / plot.structured_content["output_path"]
+    assert base64.b64decode(plot.content[1].data) == saved.read_bytes()
+    bundle = read_bundle(folder)
+    assert (bundle.manifest["frontend"], bundle.manifest["status"]) == ("mcp", "completed")
+    assert [entry["status"] for entry in bundle.audit] == ["error"] * 4 + ["ok"] * 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM cannot be caught on Windows")
+def test_stdout_holds_only_protocol_and_a_stopped_server_closes_its_run(folder, write_project):
+    write_project(observability={"console_exporter": True})
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "pattern_plot_3d", "arguments": ARRAY},
+        },
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(SERVE, cwd=folder, text=True, **pipes) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+            if "id" in message:
+                assert json.loads(server.stdout.readline())["id"] == message["id"]
+        server.send_signal(signal.SIGTERM)
+        server.wait(timeout=30)
+        assert server.stdout.read() == ""
+        assert "apab.tool.pattern_plot_3d" in server.stderr.read()
+    assert read_bundle(folder).manifest["status"] == "interrupted"
