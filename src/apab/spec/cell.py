@@ -22,8 +22,6 @@ FINEST_DETAIL = 1e-3
 """The smallest size or clearance in the plane, as a fraction of the larger pitch."""
 THINNEST_LAYER = 1e-4
 """As a fraction of the larger pitch."""
-PROBE_MARGIN = 1.2
-"""The least distance from a probe's axis to a metal edge, in probe radii."""
 MAX_PITCH_RATIO = 20
 
 _Size = Annotated[Quantity, Field(gt=0)]
@@ -233,7 +231,7 @@ def _check_pins(cell: UnitCell, detail: float) -> None:
         if not cell.ground_plane:
             raise InputError(f"{place}.kind", "probe", "needs ground_plane: true; or use a gap.")
         _check_size(f"{place}.radius_m", pin.radius_m, detail / 10)
-        margin = PROBE_MARGIN * pin.radius_m
+        margin = pin.radius_m + max(pin.radius_m / 5, pin.coax_radius_m / 12)  # axis to any edge
         for name, position, centre, size in (
             ("x_m", pin.x_m, patch.x_m, patch.length_m),
             ("y_m", pin.y_m, patch.y_m, patch.width_m),

@@ -172,7 +172,7 @@ class Basis:
         return AxisBasis(centre, half, order, bumps)
 
     def _probe_orders(self, pin: Pin) -> ProbeOrders:
-        to_edge = -self._cell.patches[pin.patch].distance_outside(pin.x_m, pin.y_m)
+        to_edge = self._edge_distance(pin)
         smallest = min(2 * pin.radius_m, 0.7 * to_edge)
         n_discs = 1 + math.ceil(math.log(to_edge / smallest) * (0.6 + 0.4 * self._refinement))
         fat = pin.radius_m * max(1 / to_edge, self.kappa_max) > 0.25
@@ -184,10 +184,18 @@ class Basis:
         )
 
     def _clearance(self, pin: Pin) -> float:
+        """The least distance from a pin or its aperture to a patch's edge or another aperture."""
         cell = self._cell
         top = self._heights[cell.patches[pin.patch].layer]
         distances = [pin_clearance(cell, pin, p, same=p is pin) for p in self._pins.values()]
         for patch in cell.patches:
-            sideways = abs(patch.distance_outside(pin.x_m, pin.y_m)) - pin.radius_m
-            distances.append(math.hypot(max(sideways, 0), max(self._heights[patch.layer] - top, 0)))
-        return min(distances)
+            to_edge, z = abs(patch.distance_outside(pin.x_m, pin.y_m)), self._heights[patch.layer]
+            distances.append(math.hypot(max(to_edge - pin.radius_m, 0), max(z - top, 0)))
+            distances.append(math.hypot(max(to_edge - pin.coax_radius_m, 0), z))
+        # Cost goes as (size / clearance)². Past a bound that rises with the level, the finest part
+        # of the coupling is left to the convergence check.
+        size = max(self._edge_distance(pin), pin.coax_radius_m)
+        return max(min(distances), size / (10 * math.sqrt(self._refinement)))
+
+    def _edge_distance(self, pin: Pin) -> float:
+        return -self._cell.patches[pin.patch].distance_outside(pin.x_m, pin.y_m)

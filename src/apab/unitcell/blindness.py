@@ -20,6 +20,7 @@ _RECOVERY = 4.0
 _MARGIN_DEG = 8.0
 _STEP_DEG = 4.0
 _FINEST_DEG = 0.004
+_BROADSIDE_DEG = 0.5
 _STRAIGHT = 0.04
 _MAX_POINTS_PER_CUT = 250
 
@@ -47,7 +48,9 @@ def find_blind_angles(
         for cut, solved in zip(active, np.split(solve(points), np.cumsum(counts)), strict=False):
             cut.add(solved)
     low, high = theta_deg
-    return [null for cut in cuts for null in cut.nulls() if low <= null.theta_deg <= high]
+    nulls = (null for cut in cuts for null in cut.nulls() if low <= null.theta_deg <= high)
+    # A null at broadside is the element's own, as in a monopole, and not an effect of scanning.
+    return [null for null in nulls if abs(null.theta_deg) > _BROADSIDE_DEG]
 
 
 class _Cut:
@@ -66,17 +69,19 @@ class _Cut:
         angles = np.unique(np.concatenate(seeds))
         self.pending: Reals = angles[(angles >= low) & (angles <= high)]
         self._theta: Reals = np.empty(0)
-        self._solved: list[Complexes] = []
+        self._waves = np.empty((0, 2, self._n_feeds), dtype=complex)
+        self._reflection = np.empty((0, self._n_feeds), dtype=complex)
 
     def add(self, scattering: Complexes) -> None:
         """Take in the solutions at the pending angles, and choose the next ones."""
         theta = np.concatenate([self._theta, self.pending])
         order = np.argsort(theta)
         self._theta = theta = theta[order]
-        self._solved = [np.concatenate([*self._solved, scattering])[order]]
+        feeds = range(self._n_feeds)
+        self._waves = np.concatenate([self._waves, radiated_waves(scattering, len(feeds))])[order]
+        self._reflection = np.concatenate([self._reflection, scattering[:, feeds, feeds]])[order]
 
-        waves = radiated_waves(self._solved[0], self._n_feeds)
-        waves = waves / np.sqrt(np.cos(np.radians(theta)))[:, None, None]  # less the roll-off
+        waves = self._waves / np.sqrt(np.cos(np.radians(theta)))[:, None, None]  # less the roll-off
         steps = np.diff(theta)
         fraction = (steps[:-1] / (steps[:-1] + steps[1:]))[:, None, None]
         bend = np.linalg.norm(
@@ -87,7 +92,7 @@ class _Cut:
 
         power = self._efficiency()
         lower, higher = np.minimum(power[:-2], power[2:]), np.maximum(power[:-2], power[2:])
-        dips = (power[1:-1] <= lower) & (higher > 1.01 * power[1:-1])
+        dips = (power[1:-1] <= lower) & (higher > 1.002 * power[1:-1])
         unsettled = np.pad((bent | dips & (power[1:-1] < 3 * _BLIND_EFFICIENCY)).any(axis=1), 1)
         halved = (unsettled[:-1] | unsettled[1:]) & (steps > _FINEST_DEG)
         self.pending = (theta[:-1] + steps / 2)[halved][: max(_MAX_POINTS_PER_CUT - len(theta), 0)]
@@ -96,13 +101,13 @@ class _Cut:
         for feed, power in enumerate(self._efficiency().T):
             for index in np.flatnonzero(power < _BLIND_EFFICIENCY):
                 if _recovers(power[index:]) and _recovers(power[index::-1]):
-                    level = float(decibels(abs(self._solved[0][index, feed, feed]) ** 2))
+                    level = float(decibels(abs(self._reflection[index, feed]) ** 2))
                     theta = float(self._theta[index])
                     yield BlindAngle(self.freq_hz, theta, self.phi_deg, level, feed)
 
     def _efficiency(self) -> Reals:
         """The share of each feed's available power that is in the main beam, [angle, feed]."""
-        return np.asarray((np.abs(radiated_waves(self._solved[0], self._n_feeds)) ** 2).sum(axis=1))
+        return np.asarray((np.abs(self._waves) ** 2).sum(axis=1))
 
 
 def _recovers(power: Reals) -> bool:

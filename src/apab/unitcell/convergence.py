@@ -16,7 +16,7 @@ from apab.unitcell.lattice import ScanPoints
 from apab.unitcell.model import DirectModel, ReducedModel, Region
 
 TOLERANCE = 0.005
-"""The change in any entry of S, from one level to the next, that counts as converged."""
+"""The estimated error in any entry of S that counts as converged."""
 MAX_UNKNOWNS = 2400
 _MAX_PROBE_UNKNOWNS = 200
 _FEW_POINTS = 4
@@ -34,7 +34,7 @@ class Solution(NamedTuple):
     scattering: Complexes
     """S[point, i, j], with the ports of `System`."""
     error: float
-    """The largest change in S from the level below, at the most sensitive points."""
+    """The error in S at the most sensitive points, estimated from a neighbouring level."""
     model: ReducedModel | None
     """Solves further points of the region, if one was asked for."""
 
@@ -46,7 +46,7 @@ def converge(
     tolerance: float,
     tick: Callable[[int], None],
 ) -> Solution:
-    """Solve at the first level that agrees with the one below it, or at the finest that fits.
+    """Solve at the first level that agrees with a neighbour, or at the finest that fits.
 
     `tick` is called often, with the number of points solved so far.
     """
@@ -62,22 +62,33 @@ def converge(
         )
         raise InputError("patches", MISSING, remedy)
 
-    coarse = DirectModel(coarsest)
+    below, current = DirectModel(coarsest), DirectModel(basis)
     while True:
-        fine = DirectModel(basis)
         tick(0)
         model, checked = None, np.arange(len(points))
         if region is None:
-            scattering = fine.scattering(points)
+            scattering = current.scattering(points)
         else:
-            model = ReducedModel(fine, region, lambda: tick(0))
+            model = ReducedModel(current, region, lambda: tick(0))
             scattering, signs = model.solve(points, tick)
             checked = np.unique(signs.argmax(axis=0))
-        error = float(np.abs(scattering[checked] - coarse.scattering(points[checked])).max())
+
+        error = _difference(below, points[checked], scattering[checked])
         finer = next(bases, None) if error > tolerance else None
         if finer is None or not _affordable(finer):
             return Solution(scattering, error, model)
-        coarse, basis = fine, finer
+        above = DirectModel(finer)
+        if model:
+            # The fault may lie with the level below, and a few points cost less than a sweep.
+            # Errors roughly halve with each level, so twice the next step covers the rest.
+            error = 2 * _difference(above, points[checked], scattering[checked])
+            if error <= tolerance:
+                return Solution(scattering, error, model)
+        below, current = current, above
+
+
+def _difference(model: DirectModel, points: ScanPoints, scattering: Complexes) -> float:
+    return float(np.abs(model.scattering(points) - scattering).max())
 
 
 def _affordable(basis: Basis) -> bool:

@@ -24,6 +24,8 @@ _SNAPSHOTS_PER_ROUND = 6
 _THRESHOLDS = 1e-3 / 1.4 ** np.arange(10)
 """The weakest current that is kept, in each round of snapshots."""
 _BATCH_ELEMENTS = 800_000
+_PLASTIC_RATIO = 1.324717957
+"""The golden ratio's counterpart for spreading points over a square."""
 _WORKERS = min(os.cpu_count() or 1, 4)
 
 
@@ -52,7 +54,7 @@ class DirectModel:
 
 @dataclass(frozen=True)
 class Region:
-    """The operating points that a reduced model must serve: ranges of k₀ and sin θ, at any φ."""
+    """The operating points that a reduced model must serve: ranges of k₀ and sin θ, at some φ."""
 
     k0: tuple[float, float]
     sine: tuple[float, float]
@@ -64,8 +66,8 @@ class Region:
         return cls(k0, sine, np.unique(points.phi))
 
     def sample(self, index: int, k0: float) -> ScanPoints:
-        """The directions of a low-discrepancy sequence, which favours the widest angles."""
-        along, around = (0.05 + index * np.array([0.7548776662, 0.5698402910])) % 1
+        """One direction of a low-discrepancy sequence that favours the ends of the range."""
+        along, around = (0.05 + index / _PLASTIC_RATIO ** np.array([1, 2])) % 1
         low, high = self.sine
         sine = low + (high - low) * math.cos(math.pi * along / 2) ** 2
         return ScanPoints.of(k0, sine, self.phi[int(around * len(self.phi))])
@@ -199,11 +201,11 @@ def _dominant_currents(
 def _frequency_grid(direct: DirectModel, low: float, high: float) -> ChebyshevGrid:
     """Enough nodes to interpolate the tail, given how far away its first singularity is."""
     if low == high:
-        return ChebyshevGrid(low, high, 1)
+        return ChebyshevGrid(low, high, count=1)
     # A surface-wave pole would reach the window, or a mode of the coax would propagate.
     core = direct.tail.core
     singular = high * (core.start + core.width / 3) / direct.basis.kappa_max
     cutoffs = [m.cutoff for probe in direct.basis.probes for m in probe.coax_modes.values()]
     distance = (2 * min([singular, 2 * high, *cutoffs]) - low - high) / (high - low)
     nodes = math.ceil(-math.log(_INTERPOLATION_TOLERANCE) / math.acosh(distance))
-    return ChebyshevGrid(low, high, max(nodes, 2))
+    return ChebyshevGrid(low, high, nodes)

@@ -119,7 +119,7 @@ class ProbeSpectrum:
         terms = self._grid.evaluate(self._series, modes.k.ravel())
         terms *= np.cos(modes.alpha.reshape(-1, 1) * self._orders - self._phases)
         terms *= np.exp(1j * (modes.kx * pin.x_m + modes.ky * pin.y_m)).reshape(-1, 1)
-        return (terms @ self._placement).reshape(*modes.k.shape, -1, self.size)
+        return np.asarray(terms @ self._placement).reshape(*modes.k.shape, -1, self.size)
 
 
 def _harmonic(m: int, pin: Pin, orders: ProbeOrders, stack: Stack, sheet: Sheet) -> list[_Unknown]:

@@ -134,11 +134,17 @@ def _axis_moments(
 
         return panels.moments(products, distance + size, cutoff.stop if cutoff else math.inf)
 
-    moments = np.array([moments_at(offset) for offset in offsets])
+    mirrored = len(offsets) // 2 if source is test else 0
+    moments = np.array([moments_at(offset) for offset in offsets[mirrored:]])
     n_sources = 1 if isinstance(source, tuple) else source.size
     charges, currents = np.split(moments, [test.size * n_sources], axis=-1)
-    shape = moments.shape[:2]
-    return charges.reshape(*shape, test.size, -1), currents.reshape(*shape, test.size - 1, -1)
+
+    def unpacked(flat: Complexes, n_tests: int) -> Complexes:
+        solved = flat.reshape(*flat.shape[:2], n_tests, -1)
+        # Between a patch and itself, reversing the offset exchanges test and source.
+        return np.concatenate([solved[:0:-1].conj().mT, solved]) if mirrored else solved
+
+    return unpacked(charges, test.size), unpacked(currents, test.size - 1)
 
 
 class PatchPair:

@@ -39,7 +39,7 @@ class _Ends(NamedTuple):
     def of(cls, even: Complexes, odd: Complexes) -> "_Ends":
         return cls((even + odd) / 2, (even - odd) / 2)
 
-    def times(self, factor: Complexes) -> "_Ends":
+    def times(self, factor: Complexes | Reals) -> "_Ends":
         return _Ends(self.same * factor, self.across * factor)
 
     def joined(self, count: int) -> Complexes:

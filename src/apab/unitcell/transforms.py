@@ -36,8 +36,13 @@ def bump(u: Reals) -> Reals:
 
 def bump_spectrum(x: Reals) -> Reals:
     """Λ₄.₅(x), the transform of `bump`, for x ≠ 0."""
-    size = np.abs(x)
-    return np.asarray(945 * special.spherical_jn(4, size) / size**4)
+    x = np.abs(x)
+    spectrum = (
+        945 * ((105 - 45 * x**2 + x**4) * np.sin(x) - (105 - 10 * x**2) * x * np.cos(x)) / x**9
+    )
+    small = x < 3  # where those terms cancel
+    spectrum[small] = special.hyp0f1(5.5, -(x[small] ** 2) / 4)
+    return np.asarray(spectrum)
 
 
 def disc_spectrum(x: Reals) -> Reals:

@@ -1,0 +1,38 @@
+"""Agreement with an independent finite-element solver, in magnitude and phase."""
+
+import json
+from pathlib import Path
+
+import pytest
+from unitcell.cells import solve
+
+from apab.spec.cell import UnitCell
+
+HERE = Path(__file__).parent
+REFERENCES = HERE.parents[2] / "shared" / "unit-cell" / "references.json"
+VARIED_CELLS = json.loads((HERE / "fem_cells.json").read_text())["cases"]
+
+
+def worst_error(case):
+    cell, errors = UnitCell(**case["cell"]), []
+    for point in case["points"]:
+        response = solve(cell, point["freq_hz"], point["theta_deg"], point["phi_deg"])
+        (te, tm), cross = response.S[0, 0], response.S_cross[0, 0]
+        ours = {"gamma_te": te[0, 0], "gamma_tm": tm[0, 0], "te_to_tm": cross[0, 0, 0]}
+        if cell.feeds:
+            ours = {"radiated_te": te[1, 0], "radiated_tm": tm[1, 0]}
+            theirs, z = complex(*point["z_active_ohm"]), response.Z_active.item()
+            errors.append(abs((z - 50) / (z + 50) - (theirs - 50) / (theirs + 50)))
+        errors += [abs(ours[name] - complex(*point[name])) for name in ours.keys() & point.keys()]
+    return max(errors)
+
+
+@pytest.mark.skipif(not REFERENCES.exists(), reason="../shared/unit-cell/references.json is absent")
+@pytest.mark.parametrize(("name", "limit"), [("P1", 0.015), ("F1", 0.005), ("D1", 0.015)])
+def test_reference_cells(name, limit):
+    assert worst_error(json.loads(REFERENCES.read_text())["cases"][name]) < limit
+
+
+@pytest.mark.parametrize("name", VARIED_CELLS)
+def test_varied_cells(name):
+    assert worst_error(VARIED_CELLS[name]) < 0.015

@@ -1,0 +1,159 @@
+"""Sweeps, their convergence estimates, blind angles and figures of merit."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pytest
+from unitcell.cells import MM, fed_patch, layer, outgoing_power, patch, printed_dipole, probe, solve
+
+from apab.constants import SPEED_OF_LIGHT
+from apab.errors import InputError
+from apab.spec.cell import Sweep
+from apab.unitcell import TOLERANCE, CellResponse, solve_sweep, summarize
+
+SWEEP = Sweep(
+    freq_start_hz=26e9, freq_stop_hz=28e9, n_freq=5, theta_deg=[-50, 0, 25, 60], phi_deg=[0, 70]
+)
+
+
+@pytest.fixture(scope="module")
+def swept():
+    calls = []
+    return solve_sweep(fed_patch(), SWEEP, lambda *call: calls.append(call)), calls
+
+
+def test_layout(swept):
+    response, _ = swept
+    assert response.freq_hz == pytest.approx(np.linspace(26e9, 28e9, 5))
+    assert response.scan_deg[:3].tolist() == [[-50, 0], [-50, 70], [0, 0]]
+    assert response.S.shape == response.S_cross.shape == (5, 8, 2, 2, 2)
+    assert response.Z_active.shape == response.element_gain.shape == (5, 8, 1)
+    assert np.array_equal(response.S[:, :, 1, 0, :1], response.Gamma_active)
+
+
+@pytest.mark.parametrize(("f", "scan"), [(0, 1), (3, 2), (4, 7)])
+def test_a_sweep_agrees_with_its_points_solved_alone(swept, f, scan):
+    response, _ = swept
+    alone = solve(fed_patch(), response.freq_hz[f], *response.scan_deg[scan])
+    assert np.abs(response.S[f, scan] - alone.S[0, 0]).max() < 3e-4
+    assert np.abs(response.S_cross[f, scan] - alone.S_cross[0, 0]).max() < 3e-4
+
+
+def test_element_gain_is_the_aperture_gain_less_the_mismatch(swept):
+    response, _ = swept
+    aperture = 4 * np.pi * (5.35 * MM * response.freq_hz[:, None] / SPEED_OF_LIGHT) ** 2
+    accepted = 1 - np.abs(response.Gamma_active[..., 0]) ** 2
+    expected = aperture * np.cos(np.radians(response.scan_deg[:, 0])) * accepted
+    assert response.element_gain[..., 0] == pytest.approx(expected, rel=1e-6)
+    assert outgoing_power(response) == pytest.approx(1, abs=1e-6)
+
+
+def test_progress_rises_to_the_total_and_can_stop_the_job(swept):
+    _, calls = swept
+    assert calls == sorted(calls)
+    assert calls[-1] == (40, 40)
+
+    def cancel(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        solve_sweep(fed_patch(), SWEEP, cancel)
+
+
+def test_a_decade_of_frequency():
+    cell = fed_patch(feeds=[])
+    sweep = Sweep(freq_start_hz=3.5e9, freq_stop_hz=35e9, n_freq=46, theta_deg=20, phi_deg=30)
+    response = solve_sweep(cell, sweep)
+    for f in (0, 11, 23, 38, 45):
+        alone = solve(cell, response.freq_hz[f], 20, 30)
+        assert np.abs(response.S[f] - alone.S[0]).max() < TOLERANCE
+
+
+@pytest.mark.parametrize(
+    ("cell", "freq_hz"),
+    [
+        (fed_patch(layers=[layer(0.1, 2.2)], feeds=[probe(0.5, 0.4, 0.05)]), 29.9e9),
+        (fed_patch(layers=[layer(0.2, 3.5)], patches=[patch(3, 3)], feeds=[]), 25.5e9),
+        (printed_dipole(), 10e9),
+    ],
+)
+def test_the_estimate_covers_the_change_at_higher_orders(cell, freq_hz):
+    usual = solve(cell, freq_hz, 30, 10)
+    finer = solve(cell, freq_hz, 30, 10, tolerance=usual.convergence_error / 3)
+    assert finer.convergence_error < usual.convergence_error < TOLERANCE
+    assert np.abs(finer.S - usual.S).max() < 1.5 * usual.convergence_error
+
+
+@pytest.mark.parametrize("step", [5, 15, 75])
+def test_a_narrow_blind_angle_is_found_between_the_samples(step):
+    cell = printed_dipole()
+    response = solve(cell, 10e9, list(range(0, 76, step)), [0, 90])
+    (blind,) = summarize(cell, response).blind_angles
+    # Finite elements put a pole of Z between 44° and 46°; the bare slab's TM₀ wave, at 45.85°.
+    assert 44 < blind.theta_deg < 45.85
+    assert blind.phi_deg == 0
+    assert abs(solve(cell, 10e9, blind.theta_deg).Gamma_active.item()) > 0.9999
+
+
+def test_roll_off_at_grazing_is_not_blindness():
+    response = solve(fed_patch(dx_m=4.5 * MM, dy_m=4.5 * MM), 27e9, [0, 45, 89.9], [0, 90])
+    assert np.abs(response.Gamma_active[0, -2:]).min() > 0.9
+    assert response.blind_search_hz == (27e9,)
+    assert response.blind_angles == ()
+
+
+def test_a_grating_lobe_takes_power_from_its_onset():
+    cell = fed_patch(dx_m=7 * MM)
+    onset = np.degrees(np.arcsin(SPEED_OF_LIGHT / 28e9 / cell.dx_m - 1))
+    response = solve(cell, 28e9, [onset - 0.1, onset, onset + 5])
+    before, at_onset, after = outgoing_power(response)[0, :, 1, 0]
+    assert summarize(cell, response).grating_onset_deg == pytest.approx(onset)
+    assert [before, at_onset] == pytest.approx([1, 1], abs=1e-3)
+    assert after < 0.9
+
+
+def synthetic(cell, freq_ghz, theta_deg, reflection):
+    """A response whose first port has `reflection[f, scan]`, in both polarisations."""
+    size = len(cell.feeds) + 2
+    scattering = np.asarray(reflection, dtype=complex)[..., None, None] * np.eye(size)
+    scan_deg = np.column_stack([theta_deg, np.zeros(len(theta_deg))])
+    return CellResponse.from_scattering(cell, np.array(freq_ghz) * 1e9, scan_deg, scattering, 0.0)
+
+
+def test_figures_of_a_fed_cell():
+    freq_ghz, theta = np.linspace(26, 30, 9), np.array([-40, 0, 20, 40, 60])
+    scan_penalty = np.array([0.5, 0, 0.1, 0.2, 0.55])
+    reflection = 0.2 * np.abs(freq_ghz - 28)[:, None] + scan_penalty
+    figures = summarize(fed_patch(), synthetic(fed_patch(), freq_ghz, theta, reflection))
+    assert figures.bandwidth_hz == pytest.approx(2e9 * 0.1**0.5 / 0.2)
+    assert (figures.best_match_hz, figures.band_cut_off) == (28e9, False)
+    assert figures.worst_reflection_db == pytest.approx(20 * np.log10(0.95))
+    assert figures.worst_reflection_scan_deg == (60, 0)
+    assert (figures.scan_volume_deg, figures.scan_volume_hz) == (20, 28e9)
+    json.dumps(dataclasses.asdict(figures), allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("reflection", "bandwidth_hz", "cut_off", "volume"),
+    [([0.1, 0.2, 0.3], 2e9, True, 0), ([0.5, 0.4, 0.5], None, None, None)],
+)
+def test_a_band_wider_than_the_sweep_or_absent(reflection, bandwidth_hz, cut_off, volume):
+    response = synthetic(fed_patch(), [27, 28, 29], [0], np.array(reflection)[:, None])
+    figures = summarize(fed_patch(), response)
+    assert (figures.bandwidth_hz, figures.band_cut_off) == (bandwidth_hz, cut_off)
+    assert figures.scan_volume_deg == volume
+
+
+def test_a_quarter_wave_slab_reflects_in_phase():
+    cell = fed_patch(layers=[layer(2, 4)], patches=[], feeds=[])
+    figures = summarize(cell, solve_sweep(cell, Sweep(freq_start_hz=5e9, freq_stop_hz=45e9)))
+    assert figures.zero_phase_tm_hz == pytest.approx(SPEED_OF_LIGHT / (4 * 2 * 2 * MM), rel=1e-3)
+    assert figures.reflection_min_db == pytest.approx(0, abs=1e-6)
+
+
+def test_too_many_unknowns_are_refused():
+    sheets = [patch(40, 40, on=level) for level in range(4)]
+    cell = fed_patch(dx_m=0.05, dy_m=0.05, layers=[layer(0.5, 3)] * 4, patches=sheets, feeds=[])
+    with pytest.raises(InputError, match="unknowns"):
+        solve(cell, 28e9)
