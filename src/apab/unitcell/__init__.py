@@ -4,8 +4,8 @@ Time goes as e^{+jωt}, and a beam towards (θ, φ) has fields that go as e^{−
 k_t = k₀ sin θ (cos φ, sin φ). Transforms are ∫ f e^{+jk·r} d²r.
 
 In reading order: `stack` is the Green's function; `patch`, `probe` and `coax` are the currents,
-and `basis` chooses them; `system` sums the low Floquet modes and `tail` the rest; `model` solves;
-`convergence` raises the orders; `sweep` and `pattern` are the entry points.
+`orders` chooses them and `basis` gathers them; `system` sums the low Floquet modes and `tail` the
+rest; `model` solves; `convergence` raises the orders; `sweep` and `pattern` are the entry points.
 """
 
 from apab.unitcell.convergence import TOLERANCE

@@ -14,8 +14,8 @@ from apab.spec.cell import UnitCell
 from apab.unitcell.lattice import Lattice, ScanPoints, wavenumber
 from apab.unitcell.response import BlindAngle, radiated_waves
 
-_BLIND_EFFICIENCY = 0.1
-_RECOVERY = 4.0
+_BLIND_EFFICIENCY = 0.25
+_RECOVERY = 2.5
 """How many times the power must rise on both sides of a null. Grazing roll-off never recovers."""
 _MARGIN_DEG = 8.0
 _STEP_DEG = 4.0
@@ -93,7 +93,7 @@ class _Cut:
         power = self._efficiency()
         lower, higher = np.minimum(power[:-2], power[2:]), np.maximum(power[:-2], power[2:])
         dips = (power[1:-1] <= lower) & (higher > 1.002 * power[1:-1])
-        unsettled = np.pad((bent | dips & (power[1:-1] < 3 * _BLIND_EFFICIENCY)).any(axis=1), 1)
+        unsettled = np.pad((bent | dips & (power[1:-1] < 2 * _BLIND_EFFICIENCY)).any(axis=1), 1)
         halved = (unsettled[:-1] | unsettled[1:]) & (steps > _FINEST_DEG)
         self.pending = (theta[:-1] + steps / 2)[halved][: max(_MAX_POINTS_PER_CUT - len(theta), 0)]
 

@@ -11,9 +11,10 @@ from threadpoolctl import ThreadpoolController
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes
 from apab.spec.cell import UnitCell
-from apab.unitcell.basis import REFINEMENT, Basis
+from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints
 from apab.unitcell.model import DirectModel, ReducedModel, Region
+from apab.unitcell.orders import REFINEMENT
 
 TOLERANCE = 0.005
 """The estimated error in any entry of S that counts as converged."""

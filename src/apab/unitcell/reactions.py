@@ -7,97 +7,19 @@ integral separates into x and y. Between probes it is a Hankel transform.
 
 import math
 from collections.abc import Callable
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from apab.numeric import Complexes, Reals
-from apab.unitcell.basis import Basis
-from apab.unitcell.lattice import Neighbours
 from apab.unitcell.patch import AxisBasis, PatchBasis
 from apab.unitcell.probe import ProbeBasis
 from apab.unitcell.quadrature import Panels, Window, product
+from apab.unitcell.tail_grid import TailGrid
 from apab.unitcell.transforms import chebyshev_spectra
 
 Block: TypeAlias = Callable[[Complexes | Reals, Complexes | Reals], Complexes]
 """Σ_R w_x(R_x) w_y(R_y) T_R as [test, source], given the weights of the neighbours' offsets."""
-
-
-class _Plane(NamedTuple):
-    """The quadrant k_x, k_y > 0, with the same panels along each axis."""
-
-    axis: Panels
-    from_radial: sparse.csr_array
-
-    def sample(self, radial: Complexes) -> Complexes:
-        """Functions [radial node, column], windowed, as [k_x node, k_y node, column]."""
-        values = self.from_radial @ np.ascontiguousarray(radial).view(float)
-        return np.asarray(values).view(complex).reshape(*(len(self.axis.nodes),) * 2, -1)
-
-
-class TailGrid:
-    """The wavenumbers on which the tail's kernel is sampled."""
-
-    def __init__(self, basis: Basis, core: Window, neighbours: Neighbours) -> None:
-        self.stack, self.core, self.neighbours = basis.stack, core, neighbours
-        # A probe couples to anything but itself only up to this window.
-        self.probe_windows = {
-            probe: Window.confining(probe.clearance, max(core.stop, 12 / probe.disc_radius))
-            for probe in basis.probes
-        }
-        self.probe_limits = {
-            probe: max(probe.asymptotic_k, 2 * window.stop)
-            for probe, window in self.probe_windows.items()
-        }
-        edges = self._edges(0, max(basis.asymptotic_k / 4, 4 * core.stop), [])
-        self._patch_edges = [*edges, 2 * edges[-1], 4 * edges[-1]]
-        stop = max([math.sqrt(2) * self._patch_edges[-1], *self.probe_limits.values()])
-        self.radial = Panels(self._edges(core.start, stop, basis.probes))
-        self.probe_planes = {
-            probe: self._plane(Panels(self._edges(0, window.stop, [probe])), window)
-            for probe, window in self.probe_windows.items()
-        }
-        self.probe_sources = {
-            probe: np.tensordot(probe.radial_terms(self.radial.nodes), probe.placement, axes=1)
-            for probe in basis.probes
-        }
-
-    @cached_property
-    def patch_plane(self) -> _Plane:
-        axis = Panels(self._patch_edges)
-        plane = self._plane(axis, None)
-        # What lies beyond the last edge K falls as (a + b log K)/K. Weighting the last two
-        # octaves by 0 and 4 extrapolates both terms away.
-        shell = np.maximum.outer(axis.nodes, axis.nodes).reshape(-1, 1)
-        weights = np.select([shell > axis.edges[-2], shell > axis.edges[-3]], [4.0, 0.0], 1.0)
-        return _Plane(axis, sparse.csr_array(plane.from_radial.multiply(weights)))
-
-    def cutoff(self, gap: float, limit: float) -> Window | None:
-        """A window below `limit`, if any, beyond which currents `gap` apart do not couple."""
-        if gap <= 0:
-            return None
-        window = Window.confining(gap, self.core.stop)
-        return window if window.stop < limit else None
-
-    def _edges(self, start: float, stop: float, probes: list[ProbeBasis]) -> list[float]:
-        """Panels that resolve the core's window, the kernel's decay and the probes' ripples."""
-        edges = [start]
-        while (k := edges[-1]) < stop:
-            widths = [self.core.width / 3 if k < 0.99 * self.core.stop else k - self.core.stop / 2]
-            for probe in probes:
-                if k < self.probe_windows[probe].stop:
-                    widths.append(5 / probe.extent)
-                elif k < self.probe_limits[probe]:
-                    widths.append(5 / probe.pin.coax_radius_m)
-            edges.append(k + min(widths))
-        return edges
-
-    def _plane(self, axis: Panels, window: Window | None) -> _Plane:
-        k = np.hypot.outer(axis.nodes, axis.nodes).ravel()
-        weights = (1 - self.core(k)) * (window(k) if window else 1)
-        return _Plane(axis, self.radial.interpolation(k, weights))
 
 
 def _axis_moments(
@@ -196,18 +118,17 @@ class PatchProbe:
         (cx, sx), (cy, sy), alpha = self._x, self._y, self._alpha
         shape = (len(cx), len(cy), patch.size, probe.size)
         table = np.zeros(shape, dtype=complex)
+        plane, k = grid.probe_planes[probe], grid.radial.nodes[:, None]
         for m, phase in {*zip(probe.orders.tolist(), probe.phases.tolist(), strict=True)}:
             alike = np.flatnonzero((probe.orders == m) & (probe.phases == phase))
             odd_y = phase != 0
             odd_x = (m % 2 == 1) != odd_y
             # The patch's TM amplitude is j cₚ c_q / k, and its TE amplitude ẑ × k̂ · B.
-            potential = grid.probe_planes[probe].sample(
-                tm[:, alike] * 1j**m / grid.radial.nodes[:, None]
-            )
+            potential = plane.sample(tm[:, alike] * 1j**m / k)
             potential *= np.cos(m * alpha - phase)[..., None]
             table[..., alike] = _tested(cx, potential, cy, odd_x, odd_y)[:, :, patch.divergence]
             if len(driven := alike[te[:, alike].any(axis=0)]):
-                field = grid.probe_planes[probe].sample(te[:, driven] * 1j ** (m + 1))
+                field = plane.sample(te[:, driven] * 1j ** (m + 1))
                 field *= -np.sin(m * alpha - phase)[..., None]
                 along_x = _tested(sx, field * -np.sin(alpha)[..., None], cy, not odd_x, odd_y)
                 along_y = _tested(cx, field * np.cos(alpha)[..., None], sy, odd_x, not odd_y)

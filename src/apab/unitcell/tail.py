@@ -9,7 +9,6 @@ over a few neighbours R. Each T_R is smooth in frequency and does not depend on 
 """
 
 import math
-from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -18,7 +17,8 @@ from apab.numeric import Complexes, Reals
 from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import Neighbours
 from apab.unitcell.quadrature import KAISER_BETA, Window
-from apab.unitcell.reactions import Block, PatchPair, PatchProbe, ProbePair, TailGrid
+from apab.unitcell.reactions import Block, PatchPair, PatchProbe, ProbePair
+from apab.unitcell.tail_grid import TailGrid
 
 _CORE_MARGIN = 1.3
 """Surface-wave poles lie below the densest layer's wavenumber; the tail starts this far above."""
@@ -47,7 +47,7 @@ class Tail:
         for (first, rows), (second, columns) in combinations_with_replacement(probes, 2):
             self._pairs.append((rows, columns, ProbePair(grid, first, second)))
 
-    def at(self, k0: float) -> Callable[[Complexes | Reals, Complexes | Reals], Complexes]:
+    def at(self, k0: float) -> Block:
         """Σ_R w_x(R_x) w_y(R_y) T_R at one frequency, as a function of the two sets of weights.
 
         The feeds' terminations are local too, and count as part of T₀.
