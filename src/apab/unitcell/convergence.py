@@ -6,10 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from apab.errors import MISSING, InputError
-from apab.numeric import Complexes
+from apab.numeric import Complexes, Reals
 from apab.spec.cell import UnitCell
 from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints
@@ -72,7 +73,7 @@ def converge(
         else:
             model = ReducedModel(current, region, lambda: tick(0))
             scattering, signs = model.solve(points, tick)
-            checked = np.unique(signs.argmax(axis=0))
+            checked = _suspects(signs)
 
         error = _difference(below, points[checked], scattering[checked])
         finer = next(bases, None) if error > tolerance else None
@@ -86,6 +87,14 @@ def converge(
             if error <= tolerance:
                 return Solution(scattering, error, model)
         below, current = current, above
+
+
+def _suspects(signs: Reals) -> NDArray[np.intp]:
+    """For each sign of error, the point that shows it most among those not yet chosen."""
+    chosen: list[int] = []
+    for ranking in np.argsort(-signs, axis=0)[: signs.shape[1]].T.tolist():
+        chosen += [point for point in ranking if point not in chosen][:1]
+    return np.array(chosen)
 
 
 def _difference(model: DirectModel, points: ScanPoints, scattering: Complexes) -> float:

@@ -23,6 +23,8 @@ _INTERPOLATION_TOLERANCE = 1e-5
 _SNAPSHOTS_PER_ROUND = 6
 _THRESHOLDS = 1e-3 / 1.4 ** np.arange(10)
 """The weakest current that is kept, in each round of snapshots."""
+_MINOR_CURRENT = 0.05
+"""Weaker currents can resonate on their own in the projection, with little effect on S."""
 _BATCH_ELEMENTS = 800_000
 _PLASTIC_RATIO = 1.324717957
 """The golden ratio's counterpart for spreading points over a square."""
@@ -116,8 +118,8 @@ class ReducedModel:
     def solve(self, points: ScanPoints, tick: Callable[[int], None]) -> tuple[Complexes, Reals]:
         """S[point, i, j], and signs of a large error, [point, sign]. `tick` counts the points.
 
-        Since δS = 2xᵀ δZ x, the signs are the energy that each port's currents x store; and
-        then how unlike the snapshots those currents are.
+        Since δS = 2xᵀ δZ x, the signs are the energy that each port stores in the major currents
+        x; and last, how unlike the snapshots the currents are.
         """
         n_ports = self._core.n_ports
         scattering = np.empty((len(points), n_ports, n_ports), dtype=complex)
@@ -127,7 +129,7 @@ class ReducedModel:
             place = slice(first, first + self._batch)
             scattering[place], unknowns = self._system(points[place]).solve()
             energy = np.abs(unknowns) ** 2
-            signs[place, :-1] = energy.sum(axis=1)
+            signs[place, :-1] = np.minimum(self._strengths / _MINOR_CURRENT, 1) ** 2 @ energy
             signs[place, -1] = energy.sum(axis=2) @ self._strengths**-2
             return first + len(unknowns)
 

@@ -114,7 +114,7 @@ class Orders:
         """The least distance from a pin or its aperture to a patch's edge or another aperture."""
         cell = self._cell
         top = self._heights[cell.patches[pin.patch].layer]
-        distances = [pin_clearance(cell, pin, p, same=p is pin) for p in self._pins.values()]
+        distances = [pin_clearance(cell, pin, p, same=p == pin) for p in self._pins.values()]
         for patch in cell.patches:
             to_edge, z = abs(patch.distance_outside(pin.x_m, pin.y_m)), self._heights[patch.layer]
             distances.append(math.hypot(max(to_edge - pin.radius_m, 0), max(z - top, 0)))
