@@ -75,6 +75,7 @@ def test_a_prompt_is_answered_and_the_files_requirements_are_judged(apab, ollama
     done = apab("run", "--prompt", "Check it.")
     assert done.returncode == 3
     assert "[bold]All met.[2J" in done.stdout
+    assert "23.04 dBi" in done.stdout
     assert "NOT MET" in done.stdout
     assert "directivity_dbi >= 30" in ollama.requests[0]["messages"][0]["content"]
 

@@ -121,7 +121,7 @@ class _Conversation:
         if reply.cut_off:
             raise ProviderError(
                 f"{self._provider.model} ran out of room in mid-reply; "
-                "raise llm.context_tokens, or start a new conversation."
+                "raise llm.context_tokens or the model's own limit on output, or ask for less."
             )
         self.messages.append(reply.message)
         return reply.message

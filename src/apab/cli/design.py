@@ -46,10 +46,9 @@ def run(file: Path | None, prompt: str | None, as_json: bool) -> None:
     if as_json:
         print_json(_summary(this_run, conclusion) | ({"answer": answer.text} if answer else {}))
     else:
+        display.show_results(conclusion.outcomes)
         if answer:
             display.show_answer(answer.text)
-        else:
-            display.show_results(conclusion.outcomes)
         display.show_conclusion(this_run, conclusion)
     sys.exit(ExitStatus.DONE if conclusion.requirements_met else ExitStatus.REQUIREMENT_NOT_MET)
 
@@ -78,6 +77,7 @@ def design(file: Path | None) -> None:
                     answer = run_to_completion(
                         request, provider, this_run, history=history, listener=display
                     )
+                display.show_results(answer.outcomes)
                 display.show_answer(answer.text)
             except KeyboardInterrupt:
                 click.echo("Stopped.", err=True)

@@ -60,7 +60,10 @@ class Display(AgentListener):
         self._err.print(Text.assemble(("✗ ", "red"), _plain(f"{name}: {error}")), soft_wrap=True)
 
     def show_answer(self, text: str) -> None:
-        self._out.print(_plain(text), soft_wrap=True)
+        """Set apart from the tools' own figures, which a model may misquote."""
+        self._out.print(
+            Text.assemble(("\nThe model says:\n", "bold"), _plain(text), "\n"), soft_wrap=True
+        )
 
     def show_results(self, outcomes: Sequence[Outcome]) -> None:
         for section in tables.sections(outcomes):
@@ -74,11 +77,12 @@ class Display(AgentListener):
                 )
         for note in tables.notes(outcomes, "assumptions"):
             self._out.print(_plain(f"Assumed: {note}", "dim"), soft_wrap=True)
+        for note in tables.notes(outcomes, "warnings"):
+            self._out.print(_plain(f"Warning: {note}", "yellow"), soft_wrap=True)
 
     def show_conclusion(self, run: Run, conclusion: Conclusion) -> None:
-        for note in tables.notes(conclusion.outcomes, "warnings"):
-            self._out.print(_plain(f"Warning: {note}", "yellow"), soft_wrap=True)
         if conclusion.verdicts:
+            self._out.line()
             self._print_table(
                 ["Requirement", "Value", "Margin", "Verdict"],
                 map(tables.verdict_row, conclusion.verdicts),

@@ -1,6 +1,7 @@
 """The project file, apab.yaml."""
 
-import json
+import io
+import textwrap
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Self
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from apab.errors import MISSING, InputError
 from apab.spec.project import ProjectConfig, ProjectSettings
@@ -41,9 +43,9 @@ def write_project_file(folder: Path, name: str | None, quickstart: bool) -> Path
     lines = (files("apab.formats") / template).read_text(encoding="utf-8").splitlines(keepends=True)
     if name is not None or not quickstart:
         settings = ProjectSettings(name=folder.resolve().name if name is None else name)
-        # A JSON string is a YAML string, whatever the name holds.
-        quoted = json.dumps(settings.name, ensure_ascii=not settings.name.isprintable())
-        lines[lines.index("project:\n") + 1] = f"  name: {quoted}\n"
+        entry = io.StringIO()
+        YAML().dump({"name": DoubleQuotedScalarString(settings.name)}, entry)
+        lines[lines.index("project:\n") + 1] = textwrap.indent(entry.getvalue(), "  ")
     path = folder / DEFAULT_NAME
     try:
         folder.mkdir(parents=True, exist_ok=True)

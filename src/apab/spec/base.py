@@ -157,4 +157,6 @@ def _explain(detail: ErrorDetails) -> list[Problem]:
     template = _REMEDIES.get(detail["type"])
     remedy = template.format(**context) if template else str(cause or detail["msg"])
     value = MISSING if detail["type"] == "missing" else detail["input"]
+    if value is None:
+        value, remedy = MISSING, "is empty; give it a value, or leave it out to take any default."
     return [Problem(place or "input", value, remedy)]
