@@ -43,7 +43,7 @@ def main(command: list[str]) -> int:
         sys.exit(__doc__)
     if find_uv() is None:
         install_uv()
-    run = [find_uv() or "uv", "run", "--frozen", "--compile-bytecode", "--project", str(ROOT)]
+    run = [find_uv() or "uv", "run", "--frozen", "--project", str(ROOT)]
     if os.name == "posix":
         # Replacing this process lets signals reach the command.
         os.execv(run[0], [*run, *command])

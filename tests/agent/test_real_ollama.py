@@ -6,6 +6,7 @@ The worked examples let a 135M-parameter model pass: this tests the wire, not th
 import os
 
 import pytest
+from samples import read_bundle
 
 from apab.agent.orchestrator import run_to_completion
 from apab.errors import ProviderError
@@ -13,7 +14,6 @@ from apab.formats.project_file import Project
 from apab.providers import Message, ToolCall, load_provider
 from apab.runs.bundle import Run
 from apab.spec.project import LLMSettings
-from samples import read_bundle
 
 SETTINGS = {
     "base_url": os.environ.get("APAB_TEST_OLLAMA_URL"),

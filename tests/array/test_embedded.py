@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
+from brute_force import BruteForce, unit_vector
+from samples import CELL
 
 from apab.array import ArrayPattern
 from apab.spec.array import ArrayDesign
 from apab.spec.cell import UnitCell
 from apab.spec.sweep import Sweep
 from apab.unitcell import EmbeddedPattern, solve_sweep
-from brute_force import BruteForce, unit_vector
-from samples import CELL
 
 WAVELENGTH_M = 299_792_458 / 10e9
 # Pozar and Schaubert's printed dipole, which goes blind near 45° in the E plane.

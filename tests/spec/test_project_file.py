@@ -56,7 +56,9 @@ def test_a_key_in_the_file_is_refused_without_being_repeated(folder, line):
     assert "sk-secret" not in str(raised.value)
 
 
-@pytest.mark.parametrize("name", ["no", "007", 'a: "b" #c', "x\nllm: {}", "天线 👩\u200d🔬", "a b " * 40])
+@pytest.mark.parametrize(
+    "name", ["no", "007", 'a: "b" #c', "x\nllm: {}", "天线 👩\u200d🔬", "a b " * 40]
+)
 def test_any_name_survives_the_scaffold(folder, name):
     path = write_project_file(folder, name, quickstart=False)
     assert Project.load(path).config.project.name == name

@@ -122,6 +122,25 @@ def test_a_cell_id_is_an_element_of_its_own_pitch_only(call):
         call("pattern_compute", **ARRAY, design=cell)
 
 
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"lattice": "triangular"}, "triangular lattice"),
+        ({"ground_plane": False, "feeds": [{"kind": "gap", "gap_m": 2e-4}]}, "backwards"),
+    ],
+)
+def test_a_cell_that_the_array_cannot_represent_is_no_element(call, changes, message):
+    cell = call("edgefem_run_unit_cell", **CELL | changes, freq_start_hz=28e9)["id"]
+    with pytest.raises(InputError, match=message):
+        call("pattern_compute", **ARRAY, element=cell)
+
+
+def test_blind_angles_that_were_not_looked_for_meet_no_requirement(call):
+    limit = {"freq_start_hz": 28e9, "requirements": ["n_blind_angles == 0"]}
+    assert call("edgefem_run_unit_cell", **CELL, **limit)["requirements_met"] is False
+    assert call("edgefem_run_unit_cell", **CELL, **limit, theta_deg=[0, 30])["requirements_met"]
+
+
 def test_a_cell_id_can_be_swept_again(call):
     cell = call("edgefem_run_unit_cell", **CELL, **SWEEP)["id"]
     again = call("edgefem_run_unit_cell", design=cell, theta_deg=45)

@@ -1,6 +1,5 @@
 """Sweeps, their convergence estimates, blind angles and figures of merit."""
 
-import dataclasses
 import json
 
 import numpy as np
@@ -126,12 +125,12 @@ def test_figures_of_a_fed_cell():
     scan_penalty = np.array([0.5, 0, 0.1, 0.2, 0.55])
     reflection = 0.2 * np.abs(freq_ghz - 28)[:, None] + scan_penalty
     figures = summarize(fed_patch(), synthetic(fed_patch(), freq_ghz, theta, reflection))
-    assert figures.bandwidth_hz == pytest.approx(2e9 * 0.1**0.5 / 0.2)
+    assert figures.match_bandwidth_hz == pytest.approx(2e9 * 0.1**0.5 / 0.2)
     assert (figures.best_match_hz, figures.band_cut_off) == (28e9, False)
     assert figures.worst_reflection_db == pytest.approx(20 * np.log10(0.95))
     assert figures.worst_reflection_scan_deg == (60, 0)
     assert (figures.scan_volume_deg, figures.scan_volume_hz) == (20, 28e9)
-    json.dumps(dataclasses.asdict(figures), allow_nan=False)
+    json.dumps(figures.model_dump(), allow_nan=False)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +140,7 @@ def test_figures_of_a_fed_cell():
 def test_a_band_wider_than_the_sweep_or_absent(reflection, bandwidth_hz, cut_off, volume):
     response = synthetic(fed_patch(), [27, 28, 29], [0], np.array(reflection)[:, None])
     figures = summarize(fed_patch(), response)
-    assert (figures.bandwidth_hz, figures.band_cut_off) == (bandwidth_hz, cut_off)
+    assert (figures.match_bandwidth_hz, figures.band_cut_off) == (bandwidth_hz, cut_off)
     assert figures.scan_volume_deg == volume
 
 

@@ -11,7 +11,7 @@ from apab.array.element import Element, IdealElement, Radiation
 from apab.array.excitation import excitation
 from apab.array.factor import ArrayFactor
 from apab.array.lobes import Lobe, LobeSearch
-from apab.blas import single_threaded
+from apab.blas import one_thread
 from apab.errors import InputError
 from apab.numeric import Complexes, Reals, decibels
 from apab.spec.array import IDEAL_ELEMENTS, ArrayDesign
@@ -28,7 +28,7 @@ class ArrayPattern:
     """
 
     def __init__(self, design: ArrayDesign, cell: UnitCell | None = None) -> None:
-        self.design = design.resolved((cell.dx_m, cell.dy_m) if cell else None)
+        self.design = design.resolved(cell)
         self.embedded = _embedded_element(design, cell)
         self.element: Element = self.embedded or IdealElement(design.element == "isotropic")
         self.factor = ArrayFactor(excitation(self.design), self.design.pitch_wavelengths)
@@ -84,7 +84,7 @@ class ArrayPattern:
         return self._lobes.main_beam
 
     @cached_property
-    @single_threaded
+    @one_thread()
     def sidelobe(self) -> Lobe | None:
         return self._lobes.highest_sidelobe(self._radiation.sketch)
 
@@ -94,7 +94,7 @@ class ArrayPattern:
         return self.level_db(self.sidelobe) if self.sidelobe else None
 
     @cached_property
-    @single_threaded
+    @one_thread()
     def grating_lobes(self) -> list[Lobe]:
         return self._lobes.grating_lobes(self._radiation.sketch)
 
@@ -114,7 +114,7 @@ class ArrayPattern:
         return (theta, phi) if theta > 0.5 else (theta * turn, commanded_phi)
 
     @cached_property
-    @single_threaded
+    @one_thread()
     def beamwidths_deg(self) -> tuple[float | None, float | None]:
         """Half-power widths in the scan plane and across it."""
         peak_gain = self.main_beam.power / self._radiation.incident_power
@@ -130,12 +130,12 @@ class ArrayPattern:
         return self.embedded.state(*self.commanded) if self.embedded else None
 
     @cached_property
-    @single_threaded
+    @one_thread()
     def _radiation(self) -> Radiation:
         return self.element.radiation(self.factor)
 
     @cached_property
-    @single_threaded
+    @one_thread()
     def _lobes(self) -> LobeSearch:
         return LobeSearch(self.factor, self.element, self.commanded)
 
@@ -147,9 +147,6 @@ def _embedded_element(design: ArrayDesign, cell: UnitCell | None) -> "EmbeddedEl
         return None
     if "element" in design.model_fields_set and design.element in IDEAL_ELEMENTS:
         raise InputError("element", design.element, "has no effect beside a cell; remove one.")
-    if len(cell.feeds) != 1:
-        remedy = f"the cell has {len(cell.feeds)} feeds; an element needs exactly one."
-        raise InputError("element", design.element, remedy)
     # Imported here so that an array of ideal elements does not pay for loading the solver.
     from apab.array.embedded import EmbeddedElement
     from apab.unitcell import EmbeddedPattern

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from apab.constants import SPEED_OF_LIGHT
 from apab.errors import MISSING, InputError
 from apab.spec.base import Choice, Count, Frequency, Quantity, Several, Spec
+from apab.spec.cell import UnitCell
 
 TaperName = Literal[
     "uniform", "taylor", "chebyshev", "kaiser", "hamming", "hann", "blackman", "cosine"
@@ -70,18 +71,20 @@ class ArrayDesign(Spec):
             self.dy_m / wavelength if self.dy_m else 0.5,
         )
 
-    def resolved(self, cell_pitch_m: tuple[float, float] | None = None) -> "ArrayDesign":
-        """The same array with every default written out, the pitch of its unit cell included."""
+    def resolved(self, cell: UnitCell | None = None) -> "ArrayDesign":
+        """The same array with every default written out. A `cell` as element sets the pitch."""
+        if cell:
+            _check_element_cell(cell, self.lattice)
         fields = {name: getattr(self, name) for name in ArrayDesign.model_fields}
-        defaults = cell_pitch_m or (self.wavelength_m / 2,) * 2
+        defaults = (cell.dx_m, cell.dy_m) if cell else (self.wavelength_m / 2,) * 2
         for name, default in zip(("dx_m", "dy_m"), defaults, strict=True):
-            if cell_pitch_m and abs((fields[name] or default) / default - 1) > 1e-4:
+            if cell and abs((fields[name] or default) / default - 1) > 1e-4:
                 remedy = (
                     f"the unit cell was solved for a pitch of {default:g} m; use that, "
                     "or solve a cell with this pitch."
                 )
                 raise InputError(name, fields[name], remedy)
-            fields[name] = default if cell_pitch_m else fields[name] or default
+            fields[name] = default if cell else fields[name] or default
         for name, (tapers, default) in _TAPER_PARAMETERS.items():
             if self.taper in tapers and fields[name] is None:
                 fields[name] = default
@@ -169,3 +172,15 @@ class ArrayDesign(Spec):
             remedy = "this element radiates nothing along the horizon; steer below 90 degrees."
             raise InputError("steer_theta_deg", self.steer_theta_deg, remedy)
         return self
+
+
+def _check_element_cell(cell: UnitCell, lattice: str) -> None:
+    if len(cell.feeds) != 1:
+        fault = f"has {len(cell.feeds)} feeds; solve one with exactly one"
+    elif cell.lattice != lattice:
+        fault = f"has a {cell.lattice} lattice; solve one that is {lattice}, like the array"
+    elif not cell.ground_plane:
+        fault = "also radiates backwards, which patterns leave out; solve one with a ground plane"
+    else:
+        return
+    raise InputError("element", MISSING, f"the unit cell {fault}, or use cosine.")

@@ -29,7 +29,7 @@ class CellFigures(Figures):
     best_match_db: float | None = None
     band_low_hz: float | None = Field(None, description="Of the -10 dB band round the best match")
     band_high_hz: float | None = None
-    bandwidth_hz: float | None = None
+    match_bandwidth_hz: float | None = None
     band_cut_off: bool | None = Field(
         None, description="Whether the band runs into an end of the sweep, and so is wider"
     )
@@ -44,7 +44,7 @@ class CellFigures(Figures):
         None, description="Whether it is the sweep's widest angle, and so may be wider"
     )
     blind_angles: tuple[BlindAngle, ...] = Field((), description="The 8 nearest broadside")
-    n_blind_angles: int = 0
+    n_blind_angles: int | None = Field(None, description="Null if only one θ was solved")
 
     reflection_min_db: float | None = Field(None, description="Of a plane wave, with no feed")
     reflection_max_db: float | None = None

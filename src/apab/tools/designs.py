@@ -20,7 +20,7 @@ def element_cell(design: ArrayDesign, store: Store) -> UnitCell | None:
 
 def pattern_of(design: ArrayDesign, store: Store) -> "ArrayPattern":
     cell = element_cell(design, store)
-    return _pattern(design.resolved((cell.dx_m, cell.dy_m) if cell else None), cell)
+    return _pattern(design.resolved(cell), cell)
 
 
 # A link and the plots usually follow a pattern, and share its figures.

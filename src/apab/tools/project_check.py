@@ -1,6 +1,6 @@
 """Checks across the sections of a project file, which no section can make alone."""
 
-from apab.errors import InputError, in_section
+from apab.errors import in_section
 from apab.spec.cell import check_electrical_size
 from apab.spec.project import ProjectConfig
 from apab.tools.builtin.pattern import PatternResult
@@ -19,11 +19,8 @@ def check_project(config: ProjectConfig) -> list[str]:
         with in_section("unit_cell"):
             check_electrical_size(cell, *sweep.band_hz)
     if cell and sweep and array and config.array_uses_cell:
-        if len(cell.feeds) != 1:
-            remedy = "an element needs exactly one feed; fix that, or set array.element to cosine."
-            raise InputError("unit_cell.feeds", len(cell.feeds), remedy)
         with in_section("array"):
-            array = array.resolved((cell.dx_m, cell.dy_m))
+            array = array.resolved(cell)
         if not sweep.band_hz[0] <= array.freq_hz <= sweep.band_hz[1]:
             warnings.append("array.freq_hz is outside the sweep, so the cell's figures miss it.")
     elif cell and array:

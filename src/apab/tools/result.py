@@ -33,7 +33,7 @@ class DesignResult(Result):
         return [
             name
             for name, field in cls.model_fields.items()
-            if name in cls.counted or field.annotation in (int, float, float | None)
+            if name in cls.counted or field.annotation in (int, float, int | None, float | None)
         ]
 
     def figure(self, name: str) -> float | None:

@@ -8,10 +8,11 @@ In reading order: `stack` is the Green's function; `patch`, `probe` and `coax` a
 rest; `model` solves; `convergence` raises the orders; `sweep` and `pattern` are the entry points.
 """
 
+from apab.spec.cell_figures import BlindAngle, CellFigures
 from apab.unitcell.convergence import TOLERANCE
-from apab.unitcell.figures import CellFigures, summarize
+from apab.unitcell.figures import summarize
 from apab.unitcell.pattern import EmbeddedPattern
-from apab.unitcell.response import BlindAngle, CellResponse
+from apab.unitcell.response import CellResponse
 from apab.unitcell.sweep import solve_sweep
 
 __all__ = [

@@ -11,8 +11,9 @@ import numpy as np
 
 from apab.numeric import Complexes, Reals, decibels
 from apab.spec.cell import UnitCell
+from apab.spec.cell_figures import BlindAngle
 from apab.unitcell.lattice import Lattice, ScanPoints, wavenumber
-from apab.unitcell.response import BlindAngle, radiated_waves
+from apab.unitcell.response import radiated_waves
 
 _BLIND_EFFICIENCY = 0.25
 _RECOVERY = 2.5
@@ -103,7 +104,13 @@ class _Cut:
                 if _recovers(power[index:]) and _recovers(power[index::-1]):
                     level = float(decibels(abs(self._reflection[index, feed]) ** 2))
                     theta = float(self._theta[index])
-                    yield BlindAngle(self.freq_hz, theta, self.phi_deg, level, feed)
+                    yield BlindAngle(
+                        freq_hz=self.freq_hz,
+                        theta_deg=theta,
+                        phi_deg=self.phi_deg,
+                        reflection_db=level,
+                        feed=feed,
+                    )
 
     def _efficiency(self) -> Reals:
         """The share of each feed's available power that is in the main beam, [angle, feed]."""

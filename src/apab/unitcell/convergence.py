@@ -1,13 +1,10 @@
 """Raises every order of the basis until the scattering matrix stops changing."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes, Reals
@@ -22,14 +19,6 @@ TOLERANCE = 0.005
 MAX_UNKNOWNS = 2400
 _MAX_PROBE_UNKNOWNS = 200
 _FEW_POINTS = 4
-
-_controller = cache(ThreadpoolController)
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """The matrices are small, and BLAS loses more by sharing them out than it gains."""
-    context: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
-    return context
 
 
 class Solution(NamedTuple):

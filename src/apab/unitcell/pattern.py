@@ -5,10 +5,11 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from apab.blas import one_thread
 from apab.errors import InputError
 from apab.numeric import Complexes, Reals
 from apab.spec.cell import UnitCell, check_electrical_size
-from apab.unitcell.convergence import TOLERANCE, converge, one_thread
+from apab.unitcell.convergence import TOLERANCE, converge
 from apab.unitcell.lattice import ScanPoints, wavenumber
 from apab.unitcell.model import ReducedModel, Region
 from apab.unitcell.response import aperture_gain, radiated_waves

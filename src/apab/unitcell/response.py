@@ -8,18 +8,7 @@ import numpy as np
 from apab.constants import SPEED_OF_LIGHT
 from apab.numeric import Complexes, Reals
 from apab.spec.cell import UnitCell
-
-
-@dataclass(frozen=True)
-class BlindAngle:
-    """A direction in which a feed's embedded pattern has a deep null."""
-
-    freq_hz: float
-    theta_deg: float
-    phi_deg: float
-    reflection_db: float
-    """The active reflection there. Loss or a grating lobe may keep it below 0 dB."""
-    feed: int = 0
+from apab.spec.cell_figures import BlindAngle
 
 
 @dataclass(frozen=True, eq=False)

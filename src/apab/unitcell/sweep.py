@@ -8,13 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
+from apab.blas import one_thread
 from apab.numeric import Progress, Reals
 from apab.spec.cell import Sweep, UnitCell, check_electrical_size
+from apab.spec.cell_figures import BlindAngle
 from apab.unitcell.blindness import find_blind_angles, searched_angles
-from apab.unitcell.convergence import TOLERANCE, converge, one_thread
+from apab.unitcell.convergence import TOLERANCE, converge
 from apab.unitcell.lattice import ScanPoints, wavenumber
 from apab.unitcell.model import Region
-from apab.unitcell.response import BlindAngle, CellResponse
+from apab.unitcell.response import CellResponse
 
 _BAND_RATIO = 1.6
 """A wider sweep is cut into bands, each with its own orders and reduced basis."""

@@ -1,6 +1,5 @@
 """edgefem_run_unit_cell."""
 
-import dataclasses
 import math
 from typing import ClassVar
 
@@ -13,7 +12,6 @@ from apab.tools.result import DesignResult
 from apab.tools.tool import Call, FromDesign, WithRequirements, tool
 
 _ARRAYS = ("freq_hz", "scan_deg", "S", "S_cross", "Z_active", "Gamma_active", "element_gain")
-_PROMISED_ERROR = 0.015
 
 
 class CellArguments(WithRequirements, Sweep, UnitCell, FromDesign):
@@ -38,7 +36,7 @@ def edgefem_run_unit_cell(arguments: CellArguments, call: Call) -> CellResult:
 
     cell, sweep = UnitCell.within(arguments), Sweep.within(arguments)
     response = solve_sweep(cell, sweep, call.progress)
-    figures = dataclasses.asdict(summarize(cell, response))
+    figures = summarize(cell, response)
     data = encode_arrays({name: getattr(response, name) for name in _ARRAYS})
     fields = cell.stored_fields() | sweep.stored_fields()
     if len(response.freq_hz) > 1:
@@ -46,7 +44,7 @@ def edgefem_run_unit_cell(arguments: CellArguments, call: Call) -> CellResult:
     design_id = call.run.store.put("cell", fields, data)
 
     warnings = convergence_warnings(response.convergence_error)
-    if figures["best_match_db"] is not None and figures["best_match_db"] > -10:
+    if figures.best_match_db is not None and figures.best_match_db > -10:
         warnings.append("The feed is nowhere matched to -10 dB at the scan nearest broadside.")
     return CellResult(
         id=design_id,
@@ -54,12 +52,14 @@ def edgefem_run_unit_cell(arguments: CellArguments, call: Call) -> CellResult:
         data=call.save_artifact(design_id, ".h5", data),
         warnings=warnings,
         assumptions=_assumptions(cell, sweep),
-        **figures,
+        **dict(figures),
     )
 
 
 def convergence_warnings(error: float) -> list[str]:
-    if error <= _PROMISED_ERROR:
+    from apab.unitcell import TOLERANCE
+
+    if error <= TOLERANCE:
         return []
     return [f"The unit cell's solution may be off by {error:.2g} in reflection coefficient."]
 
@@ -75,6 +75,6 @@ def _assumptions(cell: UnitCell, sweep: Sweep) -> list[str]:
         for index, pin in cell.pins.items()
         if cell.feeds[index].coax_radius_m is None
     ]
-    if not any(sweep.theta_deg):
-        notes.append("Only broadside was solved; give theta_deg for scan volume and blind angles.")
+    if cell.feeds and len(set(sweep.theta_deg)) == 1:
+        notes.append("One theta_deg was solved; give several for scan volume and blind angles.")
     return notes
