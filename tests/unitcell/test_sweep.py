@@ -156,3 +156,28 @@ def test_too_many_unknowns_are_refused():
     cell = fed_patch(dx_m=0.05, dy_m=0.05, layers=[layer(0.5, 3)] * 4, patches=sheets, feeds=[])
     with pytest.raises(InputError, match="unknowns"):
         solve(cell, 28e9)
+
+
+@pytest.mark.parametrize(("start_ghz", "stop_ghz", "count"), [(2.03, 3.03, 21), (1, 3, 2)])
+def test_a_narrow_band_is_found_between_the_sweeps_frequencies(start_ghz, stop_ghz, count):
+    cell = fed_patch(
+        dx_m=0.0625,
+        dy_m=0.0625,
+        layers=[{"thickness_m": 1.524 * MM, "eps_r": 3.55, "tan_delta": 0.0027}],
+        patches=[patch(32, 38)],
+        feeds=[{"kind": "probe", "x_m": 6 * MM, "radius_m": 0.64 * MM}],
+    )
+    coarse = Sweep(freq_start_hz=start_ghz * 1e9, freq_stop_hz=stop_ghz * 1e9, n_freq=count)
+    figures = summarize(cell, solve_sweep(cell, coarse))
+    dense = solve_sweep(cell, Sweep(freq_start_hz=2.3e9, freq_stop_hz=2.6e9, n_freq=1501))
+    matched = dense.freq_hz[abs(dense.Gamma_active.ravel()) ** 2 < 0.1]
+    assert figures.match_bandwidth_hz == pytest.approx(np.ptp(matched), rel=0.02)
+    assert figures.band_low_hz == pytest.approx(matched[0], rel=5e-4)
+    assert 10 ** (figures.best_match_db / 20) == pytest.approx(
+        abs(dense.Gamma_active).min(), abs=5e-3
+    )
+
+
+def test_there_is_no_scan_volume_without_broadside():
+    response = synthetic(fed_patch(), [28], [55, 60], [[0.1, 0.1]])
+    assert summarize(fed_patch(), response).scan_volume_deg is None

@@ -113,7 +113,7 @@ class UnitCell(Spec):
         "rectangular", description="triangular shifts alternate rows along x by dx_m / 2"
     )
     ground_plane: bool = Field(True, description="Whether a conductor lies under the stack")
-    solver: Choice[Literal["mom", "fem"]] = Field("mom", description="mom: method of moments")
+    solver: Choice[Literal["mom"]] = Field("mom", description="mom: method of moments")
     layers: tuple[Layer, ...] = Field(
         min_length=1, max_length=24, description="Dielectric layers, bottom to top"
     )
@@ -159,8 +159,6 @@ class UnitCell(Spec):
 
     @model_validator(mode="after")
     def _check_geometry(self) -> Self:
-        if self.solver == "fem":
-            raise InputError("solver", "fem", "is not available in this version; use mom.")
         if not 1 / MAX_PITCH_RATIO <= self.dy_m / self.dx_m <= MAX_PITCH_RATIO:
             remedy = f"must be within a factor of {MAX_PITCH_RATIO} of dx_m, {self.dx_m:g} m."
             raise InputError("dy_m", self.dy_m, remedy)

@@ -29,7 +29,9 @@ class CellFigures(Figures):
     best_match_db: float | None = None
     band_low_hz: float | None = Field(None, description="Of the -10 dB band round the best match")
     band_high_hz: float | None = None
-    match_bandwidth_hz: float | None = None
+    match_bandwidth_hz: float | None = Field(
+        None, description="Null with one frequency, or if none is matched"
+    )
     band_cut_off: bool | None = Field(
         None, description="Whether the band runs into an end of the sweep, and so is wider"
     )
@@ -37,7 +39,9 @@ class CellFigures(Figures):
     worst_reflection_hz: float | None = None
     worst_reflection_scan_deg: tuple[float, float] | None = None
     scan_volume_deg: float | None = Field(
-        None, description="The largest solved θ up to which every direction is within -10 dB"
+        None,
+        description="The largest solved θ up to which every direction is within -10 dB. "
+        "Null unless θ = 0 is solved and matched",
     )
     scan_volume_hz: float | None = Field(None, description="The frequency at which that holds")
     scan_volume_cut_off: bool | None = Field(

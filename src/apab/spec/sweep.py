@@ -1,6 +1,7 @@
 """The frequencies and scan directions at which a unit cell is solved."""
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -46,6 +47,14 @@ class Sweep(Spec):
     def directions_deg(self) -> tuple[tuple[float, float], ...]:
         """Every (θ, φ), with θ outermost."""
         return tuple((theta, phi) for theta in self.theta_deg for phi in self.phi_deg)
+
+    @classmethod
+    def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        fields = super().inherit(earlier, changes)
+        stop = fields.get("freq_stop_hz")
+        if "n_freq" not in changes and stop in (None, fields.get("freq_start_hz")):
+            fields.pop("n_freq", None)
+        return fields
 
     @model_validator(mode="after")
     def _check_sweep(self) -> Self:

@@ -9,7 +9,7 @@ from apab.numeric import Complexes, Reals, decibels
 from apab.spec.cell import UnitCell
 from apab.spec.cell_figures import CellFigures
 from apab.unitcell.lattice import Lattice, wavenumber
-from apab.unitcell.response import CellResponse
+from apab.unitcell.response import CellResponse, nearest_broadside
 
 MATCH_DB = -10.0
 _MATCH = 10 ** (MATCH_DB / 20)
@@ -18,7 +18,7 @@ _MAX_BLIND_ANGLES = 8
 
 def summarize(cell: UnitCell, response: CellResponse) -> CellFigures:
     """Reduce a response to its figures of merit."""
-    reference = int(np.abs(response.scan_deg[:, 0]).argmin())
+    reference = nearest_broadside(response.scan_deg)
     return CellFigures(
         reference_scan_deg=_direction(response, reference),
         grating_onset_deg=_grating_onset_deg(cell, float(response.freq_hz[-1])),
@@ -39,13 +39,16 @@ def _reflector_figures(response: CellResponse, reference: int) -> dict[str, Any]
 def _feed_figures(response: CellResponse, reference: int) -> dict[str, Any]:
     mismatch = np.abs(response.Gamma_active).max(axis=-1)
     worst_freq, worst_scan = divmod(int(mismatch.argmax()), mismatch.shape[1])
+    trace = response.match_trace
+    if trace is None:
+        trace = np.array([response.freq_hz, mismatch[:, reference]])
     return {
         "worst_reflection_db": _level_db(mismatch.max()),
         "worst_reflection_hz": float(response.freq_hz[worst_freq]),
         "worst_reflection_scan_deg": _direction(response, worst_scan),
         "blind_angles": response.blind_angles[:_MAX_BLIND_ANGLES],
         "n_blind_angles": len(response.blind_angles) if response.blind_search_hz else None,
-        **_match_figures(response.freq_hz, mismatch[:, reference]),
+        **_match_figures(trace[0], trace[1]),
         **_scan_volume_figures(response, mismatch),
     }
 
@@ -79,7 +82,7 @@ def _scan_volume_figures(response: CellResponse, mismatch: Reals) -> dict[str, A
     freq_hz, theta = float(response.freq_hz[middle]), np.abs(response.scan_deg[:, 0])
     blind = [abs(b.theta_deg) for b in response.blind_angles if b.freq_hz == freq_hz]
     limit = min([*theta[mismatch[middle] > _MATCH], *blind], default=math.inf)
-    if limit <= theta.min():
+    if theta.min() > 0 or limit == 0:
         return {"scan_volume_hz": freq_hz}
     return {
         "scan_volume_hz": freq_hz,

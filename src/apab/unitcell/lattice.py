@@ -1,7 +1,7 @@
 """The lattice, its Floquet modes, and the scan points that select them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -28,6 +28,9 @@ class ScanPoints:
     def of(cls, k0: ArrayLike, sine: ArrayLike, phi: ArrayLike) -> Self:
         """From arrays that broadcast together. sin θ may be negative."""
         return cls(*(np.ravel(a).astype(float) for a in np.broadcast_arrays(k0, sine, phi)))
+
+    def followed_by(self, more: "ScanPoints") -> "ScanPoints":
+        return ScanPoints(*map(np.concatenate, zip(astuple(self), astuple(more), strict=True)))
 
     def __len__(self) -> int:
         return len(self.k0)

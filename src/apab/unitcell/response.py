@@ -39,6 +39,8 @@ class CellResponse:
     blind_angles: tuple[BlindAngle, ...] = ()
     blind_search_hz: tuple[float, ...] = ()
     """The frequencies at which blind angles were looked for."""
+    match_trace: Reals | None = None
+    """[2, sample]: frequency and the worst feed's |Γ| nearest broadside, as finely as it varies."""
 
     @classmethod
     def from_scattering(
@@ -62,6 +64,11 @@ class CellResponse:
             element_gain=ideal[..., None] * radiated,
             convergence_error=error,
         )
+
+
+def nearest_broadside(scan_deg: Reals) -> int:
+    """The scan at which the match over frequency is given."""
+    return int(np.abs(scan_deg[:, 0]).argmin())
 
 
 def radiated_waves(scattering: Complexes, n_feeds: int) -> Complexes:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 from typing import TypeVar
 
 import numpy as np
@@ -15,8 +15,9 @@ from apab.spec.cell_figures import BlindAngle
 from apab.unitcell.blindness import find_blind_angles, searched_angles
 from apab.unitcell.convergence import TOLERANCE, converge
 from apab.unitcell.lattice import ScanPoints, wavenumber
+from apab.unitcell.match import trace_match
 from apab.unitcell.model import Region
-from apab.unitcell.response import CellResponse
+from apab.unitcell.response import CellResponse, nearest_broadside
 
 _BAND_RATIO = 1.6
 """A wider sweep is cut into bands, each with its own orders and reduced basis."""
@@ -37,39 +38,55 @@ def solve_sweep(
     check_electrical_size(cell, *sweep.band_hz)
     freq_hz, scan_deg = np.array(sweep.frequencies_hz), np.array(sweep.directions_deg)
     theta, phi = np.radians(scan_deg.T)
-    theta_range = min(sweep.theta_deg), max(sweep.theta_deg)
-    cuts = _blind_cuts(sweep) if cell.feeds and theta_range[0] < theta_range[1] else []
+    reference = nearest_broadside(scan_deg)
+    # An array that scans to these angles passes through broadside on its way.
+    theta_range = min(0, *sweep.theta_deg), max(0, *sweep.theta_deg)
+    cuts = _blind_cuts(sweep) if cell.feeds and len(set(sweep.theta_deg)) > 1 else []
+    traced = bool(cell.feeds) and len(freq_hz) > 1
     counter = _Counter(progress, total=len(freq_hz) * len(scan_deg))
 
-    solutions, errors = [], []
+    def at_reference(freq: Reals) -> ScanPoints:
+        return ScanPoints.of(wavenumber(1) * freq, np.sin(theta[reference]), phi[reference])
+
+    solutions, errors, traces = [], [], []
     blind_angles: list[BlindAngle] = []
     with one_thread():
         # The highest band needs the most unknowns, so a cell that is too large fails at once.
-        for band in reversed(_bands(freq_hz)):
-            k0 = np.array([wavenumber(freq) for freq in band])
-            points = ScanPoints.of(k0[:, None], np.sin(theta), phi)
+        for edges, band in reversed(_bands(freq_hz)):
+            if not (traced or len(band)):
+                continue
+            points = ScanPoints.of(wavenumber(1) * band[:, None], np.sin(theta), phi)
+            count = len(points)
+            if traced:
+                points = points.followed_by(at_reference(np.linspace(*edges, 5)))
             band_cuts = [cut for cut in cuts if cut[0] in band]
             low, high = np.sin(np.radians(searched_angles(*theta_range)))
             region = replace(Region.around(points), sine=(low, high)) if band_cuts else None
             scattering, error, model = converge(cell, points, region, tolerance, counter.tick)
             if model and band_cuts:
                 blind_angles += find_blind_angles(cell, model.scattering, band_cuts, theta_range)
-            solutions.append(scattering.reshape(len(band), len(scan_deg), *scattering.shape[1:]))
+            if model and traced:
+                traces.append(trace_match(model.scattering, at_reference, len(cell.feeds), edges))
+            solutions.append(scattering[:count])
             errors.append(error)
-            counter.finish(len(points))
+            counter.finish(count)
 
     scattering = np.concatenate(solutions[::-1])
+    scattering = scattering.reshape(len(freq_hz), len(scan_deg), *scattering.shape[1:])
     return replace(
         CellResponse.from_scattering(cell, freq_hz, scan_deg, scattering, max(errors)),
         blind_angles=tuple(sorted(blind_angles, key=lambda b: (abs(b.theta_deg), b.freq_hz))),
         blind_search_hz=tuple(sorted({freq for freq, _ in cuts})),
+        match_trace=np.concatenate(traces[::-1], axis=1) if traces else None,
     )
 
 
-def _bands(freq_hz: Reals) -> list[Reals]:
-    count = math.ceil(math.log(freq_hz[-1] / freq_hz[0], _BAND_RATIO))
-    edges = np.geomspace(freq_hz[0], freq_hz[-1], count + 1)[1:-1]
-    return [band for band in np.split(freq_hz, np.searchsorted(freq_hz, edges)) if len(band)]
+def _bands(freq_hz: Reals) -> list[tuple[tuple[float, float], Reals]]:
+    """Adjoining bands that span the sweep: the edges of each, and the frequencies in it."""
+    count = max(math.ceil(math.log(freq_hz[-1] / freq_hz[0], _BAND_RATIO)), 1)
+    edges = np.geomspace(freq_hz[0], freq_hz[-1], count + 1)
+    members = np.split(freq_hz, np.searchsorted(freq_hz, edges[1:-1]))
+    return list(zip(pairwise(edges.tolist()), members, strict=True))
 
 
 def _blind_cuts(sweep: Sweep) -> list[tuple[float, float]]:

@@ -46,6 +46,11 @@ def edgefem_run_unit_cell(arguments: CellArguments, call: Call) -> CellResult:
     warnings = convergence_warnings(response.convergence_error)
     if figures.best_match_db is not None and figures.best_match_db > -10:
         warnings.append("The feed is nowhere matched to -10 dB at the scan nearest broadside.")
+    elif figures.scan_volume_hz and figures.scan_volume_deg is None:
+        warnings.append(
+            "There is no scan volume: it needs theta_deg = 0 in the sweep, and a match there at "
+            f"the middle frequency, {figures.scan_volume_hz / 1e9:g} GHz."
+        )
     return CellResult(
         id=design_id,
         convergence_error=response.convergence_error,
@@ -68,7 +73,7 @@ def _assumptions(cell: UnitCell, sweep: Sweep) -> list[str]:
     notes = ["The cell's array is infinite, and its metal is perfect and has no thickness."]
     if not any(layer.tan_delta for layer in cell.layers):
         notes.append("The dielectrics are lossless; set tan_delta for real ones.")
-    if cell.feeds and "z0_ohm" not in cell.model_fields_set:
+    if cell.feeds:
         notes.append(f"Feeds are referred to {cell.z0_ohm:g} ohm.")
     notes += [
         f"feeds[{index}] has an air-filled coax of radius {pin.coax_radius_m:.4g} m."

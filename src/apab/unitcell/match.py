@@ -1,0 +1,39 @@
+"""The match over frequency, traced between a sweep's samples, which may straddle a resonance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from apab.numeric import Complexes, Reals
+from apab.unitcell.lattice import ScanPoints
+
+_FIRST_SAMPLES = 49
+_MAX_HALVINGS = 12
+_MAX_SAMPLES = 1500
+# The longest steps that Γ may take across the Smith chart: anywhere, and beside the best match.
+_STEP = 0.03
+_STEP_AT_BEST = 0.001
+
+
+def trace_match(
+    solve: Callable[[ScanPoints], Complexes],
+    points_at: Callable[[Reals], ScanPoints],
+    n_feeds: int,
+    band_hz: tuple[float, float],
+) -> Reals:
+    """[2, sample]: frequencies across a band, and the worst feed's |Γ| at each."""
+    freq_hz, gamma = np.empty(0), np.empty((0, n_feeds), dtype=complex)
+    pending = np.linspace(*band_hz, _FIRST_SAMPLES)
+    for _ in range(_MAX_HALVINGS):
+        solved = solve(points_at(pending))[:, range(n_feeds), range(n_feeds)]
+        freq_hz, order = np.unique(np.concatenate([freq_hz, pending]), return_index=True)
+        gamma = np.concatenate([gamma, solved])[order]
+        mismatch = np.abs(gamma).max(axis=1)
+        longest = np.full(len(freq_hz) - 1, _STEP)
+        best = int(mismatch.argmin())
+        longest[max(best - 1, 0) : best + 1] = _STEP_AT_BEST
+        coarse = np.abs(np.diff(gamma, axis=0)).max(axis=1) > longest
+        pending = (freq_hz[:-1] + freq_hz[1:])[coarse] / 2
+        if not len(pending) or len(freq_hz) > _MAX_SAMPLES:
+            break
+    return np.array([freq_hz, mismatch])
