@@ -70,7 +70,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     word = word[:100].lower()
     close = [name for name in names if word and name.startswith(word)]
-    close = close or difflib.get_close_matches(word, names, n=1)
+    close = close or difflib.get_close_matches(word, names, n=2)
     if close:
         return f"did you mean {' or '.join(close)}?"
     return f"use one of {', '.join(names)}."

@@ -16,6 +16,10 @@ FLOOR_DB = -300.0
 """What an exact null reads as, since JSON has no infinity."""
 
 
+def no_progress(done: int, total: int) -> None:
+    """For a job that nobody watches."""
+
+
 def decibels(power_ratio: ArrayLike) -> Reals:
     """10 log10 of a power ratio, with exact nulls at `FLOOR_DB`."""
     ratio = np.maximum(np.asarray(power_ratio, dtype=float), 10 ** (FLOOR_DB / 10))

@@ -11,6 +11,7 @@ from apab.runs.bundle import Run
 from apab.runs.records import encode
 from apab.spec.requirement import Verdict
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
+from apab.tools.lineage import last_design
 from apab.tools.result import DesignResult, judge
 
 
@@ -61,17 +62,16 @@ def run_pipeline(run: Run, listener: Listener | None = None) -> Conclusion:
 
 
 def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:
-    """Judge the run's latest results, and write its report.
+    """Judge the run's last design, and write its report.
 
-    The requirements are the project file's, and any that the last design was asked to meet.
+    The requirements are the project file's, and any that the calls on that design were given.
     """
     results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
     with run.trace.span("apab.constraints"):
-        verdicts = judge(run.project.config.requirements, results)
-        judged = {verdict.requirement for verdict in verdicts}
-        for verdict in results[-1].requirements if results else ():
-            if verdict.requirement not in judged:
-                verdicts.append(verdict)
+        design = last_design(results, run.store)
+        asked = [verdict.requirement for result in design for verdict in result.requirements]
+        texts = dict.fromkeys([*run.project.config.requirements, *asked])
+        verdicts = [judge(text, design) for text in texts]
         run.save_record("verdicts.json", encode(verdicts, indent=2))
     with run.trace.span("apab.report"):
         report = run.save_record("report.html", render_report(run, outcomes, verdicts).encode())

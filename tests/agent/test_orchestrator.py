@@ -62,6 +62,8 @@ def test_the_model_is_told_its_mistake_and_may_correct_it(ask, ollama):
         "",
         json.dumps({"name": "pattern_compute", "arguments": ARRAY}),
         "I will now call pattern_compute(nx=8, ny=8).",
+        json.dumps({"name": "pattern_compte", "arguments": ARRAY}),
+        'pattern_compute\n```json\n{"nx": 8}\n```',
         "<tool_call>\n<function=pattern_compute>",
     ],
 )
@@ -134,3 +136,9 @@ def test_a_missing_model_or_provider_is_not_replaced(ask):
         ask(llm={"model": "other"})
     with pytest.raises(InputError, match=r"llm\.provider = 'olama'.*did you mean ollama"):
         load_provider(LLMSettings(provider="olama"))
+
+
+def test_an_unreadable_call_is_retried_and_an_account_of_a_call_is_an_answer(ask):
+    words = "I ran pattern_compute(nx=8, ny=8) and got 23 dBi."
+    malformed = (500, {"error": "error parsing tool call"})
+    assert ask(malformed, calls("pattern_compute", **ARRAY), says(words)).text == words

@@ -78,3 +78,24 @@ def test_figures_match_brute_force_on_exact_solutions(cell, freq_hz, theta, phi)
     directivity_dbi = 10 * np.log10(exact.power(peak) / exact.mean_power())
     assert pattern.directivity_dbi == pytest.approx(directivity_dbi, abs=0.01)
     assert pattern.sidelobe_level_db == pytest.approx(exact.sidelobe_level_db(peak), abs=0.05)
+
+
+def test_a_blind_angle_within_the_beam_is_noticed():
+    assert steered(DIPOLE, 10e9, 38, 0).element_ripple_db > 10
+    assert steered(DIPOLE, 10e9, 10, 0).element_ripple_db < 1
+
+
+def test_a_blind_angle_short_of_the_sweeps_angles_is_found():
+    (blind,) = solve_sweep(DIPOLE, Sweep(freq_start_hz=10e9, theta_deg=[55, 60])).blind_angles
+    assert blind.theta_deg == pytest.approx(44.89, abs=0.1)
+
+
+def test_the_integral_can_be_stopped_and_taken_up_again():
+    def stop(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    pattern = steered(DIPOLE, 10e9, 0, 0)
+    with pytest.raises(KeyboardInterrupt):
+        pattern.integrate(stop)
+    assert pattern.directivity_dbi == pytest.approx(10 * np.log10(256 * np.pi), abs=0.2)

@@ -70,6 +70,15 @@ def test_dolph_chebyshev_sidelobes_are_at_their_design_level(shape, level_db):
     assert array.sidelobe_level_db == pytest.approx(-level_db, abs=0.01)
 
 
+@pytest.mark.parametrize(("count", "level_db"), [(16, 50), (32, 40), (64, 60)])
+def test_narrow_first_sidelobe_of_an_isotropic_line(count, level_db):
+    line = pattern(count, 1, element="isotropic", taper="kaiser", sidelobe_db=level_db)
+    spectrum = abs(np.fft.rfft(line.weights.real, 1 << 16))
+    first_null = np.flatnonzero(np.diff(spectrum) > 0)[0]
+    expected_db = 20 * np.log10(spectrum[first_null:].max() / spectrum[0])
+    assert line.sidelobe_level_db == pytest.approx(expected_db, abs=0.01)
+
+
 @pytest.mark.parametrize("theta", [0, 37, 90])
 def test_half_wave_isotropic_line_has_directivity_n(theta):
     line = pattern(1, 50, element="isotropic", steer_theta_deg=theta, steer_phi_deg=90)
@@ -125,4 +134,4 @@ def test_elements_are_numbered_along_y_first():
 
 def test_an_array_with_no_driven_element_is_refused():
     with pytest.raises(InputError, match="no driven element"):
-        pattern(2, 1, failed_elements=[0, 1])
+        pattern(3, 1, taper="hann", failed_elements=[1])

@@ -4,6 +4,7 @@ import pytest
 from apab.array.element import IdealElement
 from apab.array.factor import ArrayFactor
 from apab.array.quadrature import integrate_pattern
+from apab.numeric import no_progress
 
 
 def steered(nx, ny, u, v):
@@ -14,8 +15,10 @@ def steered(nx, ny, u, v):
 @pytest.mark.parametrize("shape", [(1, 1), (8, 5), (3, 700), (150, 120)])
 def test_quadrature_agrees_with_the_bessel_kernel(shape):
     factor, cosine = steered(*shape, 0.61, -0.33), IdealElement(isotropic=False)
-    power, sketch = integrate_pattern(cosine.gain, factor)
-    assert power / (4 * np.pi) == pytest.approx(cosine.radiation(factor).mean_intensity, rel=1e-6)
+    power, _, sketch = integrate_pattern(cosine.gain, factor, no_progress)
+    assert power / (4 * np.pi) == pytest.approx(
+        cosine.radiation(factor, no_progress).mean_intensity, rel=1e-6
+    )
     u, v = np.random.default_rng(0).uniform(-0.7, 0.7, (2, 50))
     assert sketch(u, v) == pytest.approx(cosine.gain(u, v), abs=1e-3)
 
@@ -26,7 +29,7 @@ def test_a_narrow_null_under_the_beam_is_resolved(width):
         return (u - 0.7) ** 2 / ((u - 0.7) ** 2 + width**2)
 
     factor = steered(200, 1, 0.703, 0)
-    power, _ = integrate_pattern(lambda u, v: notch(u), factor)
+    power = integrate_pattern(lambda u, v: notch(u), factor, no_progress).power
     # For a pattern that depends on u alone, dΩ = π du over the front hemisphere.
     u = np.linspace(-1, 1, 40_001)
     line = np.sinc(100 * (u - 0.703)) / np.sinc((u - 0.703) / 2) * 200

@@ -82,7 +82,6 @@ def test_any_value_is_accepted_whole_or_refused_by_name(field, value):
         ("sidelobe_level_db <= -25", -math.inf, True, None),
         ("eirp_dbw >= 55 dBm", 26, True, 1),
         ("margin_db > 0", 0, False, 0),
-        ("margin_db >= 0", None, False, None),
         ("n_elements == 64", 60, False, -4),
     ],
 )

@@ -98,7 +98,7 @@ def test_a_link_that_cannot_be_answered_is_refused(call, changes, message):
 
 def test_defaults_that_mattered_are_listed(call):
     notes = " ".join(call("system_evaluate", **ARRAY, **LINK, taper="taylor")["assumptions"])
-    for default in ("cosine", "half a wavelength", "sidelobe_db", "tx_loss_db", "antenna_temp_k"):
+    for default in ("cosine", "0.5 wavelengths", "sidelobe_db", "tx_loss_db", "antenna_temp_k"):
         assert default in notes
     assert "noise_figure_db" not in notes
 
@@ -147,8 +147,9 @@ def test_a_cell_id_can_be_swept_again(call):
     assert again["id"] == call("edgefem_run_unit_cell", **CELL, **SWEEP | {"theta_deg": [45]})["id"]
 
 
-def test_a_reflector_can_be_plotted_but_is_no_element(call, folder):
-    cell = call("edgefem_run_unit_cell", **CELL | {"feeds": []}, **SWEEP)["id"]
+@pytest.mark.parametrize("sweep", [SWEEP, {"freq_start_hz": 28e9, "theta_deg": [0, 20, 40]}])
+def test_a_reflector_can_be_plotted_but_is_no_element(call, folder, sweep):
+    cell = call("edgefem_run_unit_cell", **CELL | {"feeds": []}, **sweep)["id"]
     picture = folder / call("plot_quicklook", design=cell)["output_path"]
     assert picture.read_bytes().startswith(b"\x89PNG")
     with pytest.raises(InputError, match="has 0 feeds"):
@@ -161,6 +162,7 @@ def test_a_reflector_can_be_plotted_but_is_no_element(call, folder):
         ({"array": ARRAY, "requirements": ["eirp_dbw >= 3"]}, "eirp_dbw is not among the figures"),
         ({"array": ARRAY | {"dx_m": 0.006}, "unit_cell": CELL, "sweep": SWEEP}, r"array\.dx_m"),
         ({"unit_cell": CELL, "sweep": {"freq_start_hz": 28e6}}, r"unit_cell\.dx_m"),
+        ({"array": ARRAY | {"element": "cell-0123456789"}}, r"array\.element"),
         ({"array": ARRAY, "system": LINK | {"range_m": 0.01}}, r"system\.range_m"),
     ],
 )
@@ -168,3 +170,23 @@ def test_validation_crosses_sections(call, write_project, sections, message):
     write_project(**sections)
     with pytest.raises(InputError, match=message):
         call("project_validate")
+
+
+def test_a_solved_element_can_replace_an_ideal_one(call):
+    ideal = call("pattern_compute", **ARRAY)["id"]
+    swept = call("edgefem_run_unit_cell", **CELL, **SWEEP)["id"]
+    cell = call("edgefem_run_unit_cell", design=swept, freq_stop_hz=None)["id"]
+    result = call("pattern_compute", design=ideal, element=cell)
+    assert "The pitch is 0.00535 m by 0.00535 m" in " ".join(result["assumptions"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"nx": 1, "steer_theta_deg": 30}, "cannot be steered along x"),
+        ({"nx": 2, "ny": 2, "taper": "chebyshev"}, "taper has no effect"),
+        ({"phase_bits": 1, "steer_theta_deg": 30}, "rivals the main beam"),
+    ],
+)
+def test_misleading_designs_carry_a_warning(call, changes, warning):
+    assert warning in " ".join(call("pattern_compute", **ARRAY | changes)["warnings"])

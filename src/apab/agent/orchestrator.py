@@ -58,7 +58,7 @@ def run_to_completion(
             if message.tool_calls:
                 conversation.run_tools(message, turn)
                 continue
-        correction = _correction(message.text)
+        correction = _correction(message.text, conversation.outcomes)
         if correction is None:
             return Answer(message.text.strip(), conversation.outcomes)
         unusable += 1
@@ -74,17 +74,22 @@ def run_to_completion(
     )
 
 
-def _correction(text: str) -> str | None:
+def _correction(text: str, outcomes: Sequence[Outcome]) -> str | None:
     """What to tell the model if `text` is not an answer."""
     if not text.strip():
         return prompts.EMPTY_REPLY
-    tool = f"(?:{'|'.join(all_tools())})"
-    forms = (
-        rf"""["'](?:name|tool|function)["']\s*:\s*["']{tool}""",
-        rf"\b{tool}(?:\(\s*\w+\s*=|\(?\s*\{{)",
+    tools = "|".join(all_tools())
+    arguments = r"(?:\(\s*\w+\s*=|[(:`\s]*(?:json\s*)?\{)"
+    shapes = (
         r"<tool_call>|<function=",
+        r"""["'](?:arguments|parameters)["']\s*:\s*["{]""",
+        rf"""["'](?:name|tool|function)["']\s*:\s*["'](?:{tools})""",
+        rf"^[`\s]*(?:{tools}){arguments}",
     )
-    return prompts.PRINTED_CALL if re.search("|".join(forms), text) else None
+    # Within a sentence, a call may be an account of one that has run.
+    mentioned = set(re.findall(rf"\b({tools}){arguments}", text))
+    pending = mentioned - {outcome.tool.name for outcome in outcomes}
+    return prompts.PRINTED_CALL if pending or re.search("|".join(shapes), text, re.M) else None
 
 
 class _Conversation:

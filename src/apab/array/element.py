@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft, special
 
 from apab.array.factor import ArrayFactor
-from apab.numeric import Reals
+from apab.numeric import Progress, Reals
 
 GainPattern: TypeAlias = Callable[[Reals, Reals], Reals]
 """Linear gain at direction cosines (u, v), which broadcast together."""
@@ -24,6 +24,8 @@ class Radiation:
     """The same mean if all the power sent to the feeds were radiated."""
     sketch: GainPattern
     """The element's gain, quick to evaluate and good enough to search or draw."""
+    relative_error: float = 0.0
+    """The estimated error in `mean_intensity`."""
 
 
 class Element(Protocol):
@@ -31,9 +33,13 @@ class Element(Protocol):
     def isotropic(self) -> bool:
         """Whether it radiates equally over the whole sphere. The others radiate only forwards."""
 
+    @property
+    def smooth(self) -> bool:
+        """Whether its gain is free of cusps, which a solved cell has at a grating lobe's onset."""
+
     def gain(self, u: Reals, v: Reals) -> Reals: ...
 
-    def radiation(self, factor: ArrayFactor) -> Radiation: ...
+    def radiation(self, factor: ArrayFactor, progress: Progress) -> Radiation: ...
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,14 @@ class IdealElement:
     """A matched, lossless element: isotropic, or with power pattern cos θ in front."""
 
     isotropic: bool
+    smooth = True
 
     def gain(self, u: Reals, v: Reals) -> Reals:
         if self.isotropic:
             return np.ones(np.broadcast_shapes(u.shape, v.shape), u.dtype)
         return 4 * np.sqrt(np.maximum((1 - u * u) - v * v, 0))
 
-    def radiation(self, factor: ArrayFactor) -> Radiation:
+    def radiation(self, factor: ArrayFactor, progress: Progress) -> Radiation:
         """Exactly: Σ over separations ρ of the weights' autocorrelation times the kernel."""
         nx, ny = factor.weights.shape
         size = (fft.next_fast_len(2 * nx - 1), fft.next_fast_len(2 * ny - 1))

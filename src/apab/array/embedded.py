@@ -7,7 +7,8 @@ import numpy as np
 from apab.array.element import Radiation
 from apab.array.factor import ArrayFactor
 from apab.array.quadrature import integrate_pattern
-from apab.numeric import Reals, decibels
+from apab.numeric import Progress, Reals, decibels
+from apab.spec.cell import Patch, Pin
 from apab.unitcell import EmbeddedPattern
 
 
@@ -32,6 +33,7 @@ class EmbeddedElement:
 
     pattern: EmbeddedPattern
     isotropic = False
+    smooth = False
 
     def gain(self, u: Reals, v: Reals) -> Reals:
         u, v = np.broadcast_arrays(u, v)
@@ -42,10 +44,10 @@ class EmbeddedElement:
             gain[visible] = abs(e_theta) ** 2 + abs(e_phi) ** 2
         return gain
 
-    def radiation(self, factor: ArrayFactor) -> Radiation:
-        power, sketch = integrate_pattern(self.gain, factor)
+    def radiation(self, factor: ArrayFactor, progress: Progress) -> Radiation:
+        power, error, sketch = integrate_pattern(self._gain_by_symmetry, factor, progress)
         incident = float(np.vdot(factor.weights, factor.weights).real)
-        return Radiation(power / (4 * np.pi), incident, sketch)
+        return Radiation(power / (4 * np.pi), incident, sketch, error)
 
     def state(self, u: float, v: float) -> ElementState:
         """Match and Ludwig-3 polarisation. Co-polar is x or y, whichever leads at broadside."""
@@ -59,3 +61,14 @@ class EmbeddedElement:
         )
         reflection_db = decibels(abs(self.pattern.reflection(us, vs)[1]) ** 2)
         return ElementState(float(reflection_db), axis, float(decibels(cross[1]) - decibels(co[1])))
+
+    def _gain_by_symmetry(self, u: Reals, v: Reals) -> Reals:
+        """`gain`, solving only one of each set of directions that are mirror images in the cell."""
+        cell = self.pattern.cell
+        parts: list[Patch | Pin] = [*cell.patches, *cell.pins.values()]
+        if len({part.x_m for part in parts}) == 1:
+            u = abs(u)
+        if len({part.y_m for part in parts}) == 1:
+            v = abs(v)
+        distinct, places = np.unique((u + 1j * v).round(13), return_inverse=True)
+        return self.gain(distinct.real, distinct.imag)[places].reshape(u.shape)

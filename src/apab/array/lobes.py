@@ -25,6 +25,8 @@ _EQUAL_RIPPLE_MARGIN = 10 ** (0.01 / 10)
 _LEVEL_TOLERANCE = 1e-7
 _DIRECTION_TOLERANCE = 1e-14
 _SAME_LOBE_RAD = 0.02
+_CUSP_REACHES = (0.05, 0.015, 0.004, 0.001)
+_CUSP_GRID = np.mgrid[-1:1:9j, -1:1:9j].reshape(2, -1).T
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class LobeSearch:
             climbed += count
             if lobes and lobes[0].power > (best.power if best else floor):
                 best = lobes[0]
-        return best
+        return self._past_cusps(best) if best and not self._element.smooth else best
 
     def grating_lobes(self, sketch: GainPattern) -> list[Lobe]:
         """The highest images of the commanded beam whose centres are in visible space."""
@@ -89,6 +91,15 @@ class LobeSearch:
         points = np.column_stack((u[visible], v[visible])) * (1 - 1e-6)
         highest = np.argsort(-sketch(*points.T), kind="stable")[:MAX_GRATING_LOBES]
         return self._climb(points[highest], _DIRECTION_TOLERANCE)
+
+    def _past_cusps(self, lobe: Lobe) -> Lobe:
+        """Newton's method stalls on a cusp, so try again from the best of some points around it."""
+        for reach in _CUSP_REACHES:
+            points = (lobe.u, lobe.v) + reach * self._factor.lobe_width * _CUSP_GRID
+            power = self._element.gain(*points.T) * self._factor.power(*points.T)
+            if power.max() > lobe.power * (1 + _LEVEL_TOLERANCE):
+                lobe = next(iter(self._climb(points[[power.argmax()]], _LEVEL_TOLERANCE)), lobe)
+        return lobe
 
     def _climb(self, starts: Reals, tolerance: float) -> list[Lobe]:
         """The lobes other than the main beam that are reached from `starts`, highest first."""

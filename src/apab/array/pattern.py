@@ -1,6 +1,5 @@
 """The far-field pattern of a design: the one engine behind every gain that APAB reports."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,15 +9,19 @@ from apab.array.directions import direction_cosines
 from apab.array.element import Element, IdealElement, Radiation
 from apab.array.excitation import excitation
 from apab.array.factor import ArrayFactor
+from apab.array.lazy import lazy
 from apab.array.lobes import Lobe, LobeSearch
 from apab.blas import one_thread
 from apab.errors import InputError
-from apab.numeric import Complexes, Reals, decibels
+from apab.numeric import Complexes, Progress, Reals, decibels, no_progress
 from apab.spec.array import IDEAL_ELEMENTS, ArrayDesign
 from apab.spec.cell import UnitCell
 
 if TYPE_CHECKING:
     from apab.array.embedded import ElementState, EmbeddedElement
+
+_MAIN_LOBE = np.linspace(-2, 2, 121)
+_GRAZING_COSINE = np.cos(np.radians(75))
 
 
 class ArrayPattern:
@@ -33,6 +36,7 @@ class ArrayPattern:
         self.element: Element = self.embedded or IdealElement(design.element == "isotropic")
         self.factor = ArrayFactor(excitation(self.design), self.design.pitch_wavelengths)
         self.commanded = direction_cosines(design.steer_theta_deg, design.steer_phi_deg)
+        self._integrated: Radiation | None = None
 
     @property
     def weights(self) -> Complexes:
@@ -45,7 +49,7 @@ class ArrayPattern:
         x, y = (axis * self.design.wavelength_m for axis in self.factor.coordinates)
         return np.stack(np.broadcast_arrays(x[:, None], y, 0.0), axis=-1).reshape(-1, 3)
 
-    @cached_property
+    @lazy
     def total_drive(self) -> float:
         """Σ|w|²: the power sent to the array, in units of one fully driven element's."""
         return float(np.vdot(self.weights, self.weights).real)
@@ -65,7 +69,7 @@ class ArrayPattern:
         gain = self._radiation.sketch(u[:, None], v)
         return gain * self.factor.power_on_grid(u, v) / self._radiation.incident_power
 
-    @cached_property
+    @lazy
     def realized_gain_dbi(self) -> float:
         """In the commanded direction, over both polarisations."""
         return float(decibels(self.realized_gain(np.array([[*self.commanded, 0.0]]))[0]))
@@ -83,7 +87,7 @@ class ArrayPattern:
     def main_beam(self) -> Lobe:
         return self._lobes.main_beam
 
-    @cached_property
+    @lazy
     @one_thread()
     def sidelobe(self) -> Lobe | None:
         return self._lobes.highest_sidelobe(self._radiation.sketch)
@@ -93,7 +97,7 @@ class ArrayPattern:
         """None when the main beam is the only lobe."""
         return self.level_db(self.sidelobe) if self.sidelobe else None
 
-    @cached_property
+    @lazy
     @one_thread()
     def grating_lobes(self) -> list[Lobe]:
         return self._lobes.grating_lobes(self._radiation.sketch)
@@ -113,7 +117,7 @@ class ArrayPattern:
         turn = np.cos(np.radians(phi - commanded_phi))
         return (theta, phi) if theta > 0.5 else (theta * turn, commanded_phi)
 
-    @cached_property
+    @lazy
     @one_thread()
     def beamwidths_deg(self) -> tuple[float | None, float | None]:
         """Half-power widths in the scan plane and across it."""
@@ -124,17 +128,40 @@ class ArrayPattern:
             float(self.factor.lobe_width.min()),
         )
 
-    @cached_property
+    @lazy
     def element_state(self) -> "ElementState | None":
         """A solved element's match and polarisation in the commanded direction."""
         return self.embedded.state(*self.commanded) if self.embedded else None
 
-    @cached_property
-    @one_thread()
-    def _radiation(self) -> Radiation:
-        return self.element.radiation(self.factor)
+    @lazy
+    def element_ripple_db(self) -> float:
+        """How much the element's efficiency, gain / cos θ, varies over the main lobe."""
+        u, v = np.array(self.commanded)[:, None] + np.outer(self.factor.lobe_width, _MAIN_LOBE)
+        power = self.factor.power_on_grid(u, v)
+        cos_theta = np.sqrt(np.maximum(1 - u[:, None] ** 2 - v**2, 0))
+        within = (power > 0.03 * power.max()) & (cos_theta > _GRAZING_COSINE)
+        if not within.any():
+            return 0.0
+        efficiency = self._radiation.sketch(u[:, None], v)[within] / cos_theta[within]
+        return float(np.ptp(decibels(np.maximum(efficiency, 1e-4 * efficiency.max()))))
 
-    @cached_property
+    @property
+    def directivity_error_db(self) -> float:
+        """The estimated error of the integral behind `directivity_dbi`."""
+        return float(decibels(1 + self._radiation.relative_error))
+
+    def integrate(self, progress: Progress = no_progress) -> Radiation:
+        """Find the radiated power now, to watch or stop the one step that can be slow."""
+        if self._integrated is None:
+            with one_thread():
+                self._integrated = self.element.radiation(self.factor, progress)
+        return self._integrated
+
+    @property
+    def _radiation(self) -> Radiation:
+        return self.integrate()
+
+    @lazy
     @one_thread()
     def _lobes(self) -> LobeSearch:
         return LobeSearch(self.factor, self.element, self.commanded)

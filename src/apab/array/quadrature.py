@@ -8,6 +8,7 @@ resolved where the beam falls on it.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -17,15 +18,20 @@ from scipy.special import roots_legendre
 
 from apab.array.element import GainPattern
 from apab.array.factor import ArrayFactor
-from apab.numeric import Reals
+from apab.numeric import Progress, Reals
 
 _PANELS_PER_SIDE = 8
 _DEGREE = 5
 _MAX_SPLITS = 9
-# The share of the total that the panels accepted at each size may be wrong by, together.
+# The share of the total by which the panels accepted at each size may be wrong, together.
 _TOLERANCE = 5e-4
+# Errors along a grating lobe's onset mostly cancel. So once the total has all but stopped
+# moving, fewer of the rough panels are split.
+_SETTLING_CHANGE = 2e-3
+_MAX_ROUGH_PANELS = 768
+_MAX_SETTLING_PANELS = 32
 # A null narrower than the samples leaves no trace in them, so a panel with this share of the
-# power is always split until it is no more than two lobes wide.
+# power is split until it is no more than two lobes wide.
 _BEAM_SHARE = 0.005
 _SKETCH_PIXELS = 512
 _NODES_PER_BATCH = 1 << 22
@@ -33,8 +39,15 @@ _NODES_PER_BATCH = 1 << 22
 _CHILDREN = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
 
-def integrate_pattern(gain: GainPattern, factor: ArrayFactor) -> tuple[float, GainPattern]:
-    """∫ gain |AF|² dΩ over the front hemisphere, and the table of gain that was built for it."""
+class Integral(NamedTuple):
+    power: float
+    """∫ gain |AF|² dΩ over the front hemisphere."""
+    relative_error: float
+    sketch: GainPattern
+    """The table of gain that was built on the way."""
+
+
+def integrate_pattern(gain: GainPattern, factor: ArrayFactor, progress: Progress) -> Integral:
     long_axis = int(factor.extent.argmax())
     nodes, _ = roots_legendre(_DEGREE + 1)
     fit = np.linalg.inv(legvander(nodes, _DEGREE))
@@ -42,26 +55,40 @@ def integrate_pattern(gain: GainPattern, factor: ArrayFactor) -> tuple[float, Ga
 
     per_side = _PANELS_PER_SIDE
     panels = np.indices((per_side, per_side)).reshape(2, -1).T
-    settled = 0.0
+    settled, totals = 0.0, [np.inf, np.inf]
     for splits in range(_MAX_SPLITS + 1):
+        progress(splits, _MAX_SPLITS + 1)
         u, v, _ = _directions(panels, per_side, nodes, nodes, long_axis)
         coefficients = fit @ gain(u, v) @ fit.T
         _paint(table, panels, per_side, coefficients)
         moments = _array_moments(factor, panels, per_side, long_axis)
         power = (coefficients * moments).sum(axis=(1, 2))
+        total = abs(settled + power.sum())
+        totals.append(total)
+        change, earlier_change = abs(np.array(totals[-2:-4:-1]) / total - 1)
         last_terms = abs(coefficients[:, -1]).sum(axis=1) + abs(coefficients[:, :, -1]).sum(axis=1)
-        total = settled + power.sum()
         error = last_terms * moments[:, 0, 0]
-        ranked = np.sort(error)
-        rough = error >= ranked[ranked.cumsum() > _TOLERANCE * total].min(initial=np.inf)
         coarse = np.pi / per_side > 2 * factor.lobe_width.min()
-        split = (rough | (coarse & (power > _BEAM_SHARE * total))) & (splits < _MAX_SPLITS)
+        split = coarse & (power > _BEAM_SHARE * total)
+        if max(change, earlier_change) > _TOLERANCE:
+            most = _MAX_ROUGH_PANELS if change > _SETTLING_CHANGE else _MAX_SETTLING_PANELS
+            split |= _roughest(error / total, most)
+        split &= splits < _MAX_SPLITS
         settled += power[~split].sum()
         if not split.any():
             break
         panels = (2 * panels[split, None] + _CHILDREN).reshape(-1, 2)
         per_side *= 2
-    return float(settled), _interpolator(table, long_axis)
+    progress(_MAX_SPLITS + 1, _MAX_SPLITS + 1)
+    relative_error = float(min(change, error.sum() / total))
+    return Integral(float(settled), relative_error, _interpolator(table, long_axis))
+
+
+def _roughest(error: Reals, most: int) -> NDArray[np.bool_]:
+    """The fewest panels without which the rest are within tolerance, up to `most`."""
+    ranked = np.sort(error)
+    excess = ranked[ranked.cumsum() > _TOLERANCE][-most:]
+    return np.asarray(error >= excess.min(initial=np.inf))
 
 
 def _directions(

@@ -37,7 +37,10 @@ def _grid_maxima(
     u: Reals, v: Reals, factor_power: NDArray[Any], sketch: GainPattern, floor: float
 ) -> Seeds:
     precision = factor_power.dtype
-    power = (factor_power * sketch(u.astype(precision)[:, None], v.astype(precision))).ravel()
+    column, across = u.astype(precision)[:, None], v.astype(precision)
+    # The slight dome gives a top to the level ridges that a line of isotropic elements has.
+    dome = (1 - 5e-4 * column**2) - 5e-4 * across**2
+    power = (factor_power * sketch(column, across) * dome).ravel()
     # On the flattened grid the neighbours along u and v are whole-array shifts, which are quick.
     row = len(v)
     centre = power[row:-row]

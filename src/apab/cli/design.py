@@ -1,7 +1,8 @@
 """apab run and apab design."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,11 +27,13 @@ def run(file: Path | None, prompt: str | None, as_json: bool) -> None:
     from apab.cli.display import Display
     from apab.formats.project_file import DEFAULT_NAME, Project
     from apab.pipeline import conclude, run_pipeline
-    from apab.runs.bundle import Run
 
     answer = None
     if prompt is None:
-        with Run(Project.load(file or DEFAULT_NAME), "pipeline") as this_run, Display() as display:
+        with (
+            _recorded(Project.load(file or DEFAULT_NAME), "pipeline") as this_run,
+            Display() as display,
+        ):
             conclusion = run_pipeline(this_run, display)
     else:
         from apab.agent.orchestrator import run_to_completion
@@ -39,7 +42,7 @@ def run(file: Path | None, prompt: str | None, as_json: bool) -> None:
             raise InputError("--prompt", prompt, "is empty; say what to design.")
         project = Project.load(file)
         provider = _provider(project)
-        with Run(project, "agent") as this_run, Display() as display:
+        with _recorded(project, "agent") as this_run, Display() as display:
             answer = run_to_completion(prompt, provider, this_run, listener=display)
             conclusion = conclude(this_run, answer.outcomes)
 
@@ -50,7 +53,7 @@ def run(file: Path | None, prompt: str | None, as_json: bool) -> None:
         if answer:
             display.show_answer(answer.text)
         display.show_conclusion(this_run, conclusion)
-    sys.exit(ExitStatus.DONE if conclusion.requirements_met else ExitStatus.REQUIREMENT_NOT_MET)
+    _exit(conclusion)
 
 
 @click.command()
@@ -62,7 +65,6 @@ def design(file: Path | None) -> None:
     from apab.formats.project_file import Project
     from apab.pipeline import conclude
     from apab.providers import Message
-    from apab.runs.bundle import Run
 
     project = Project.load(file)
     provider = _provider(project)
@@ -70,7 +72,7 @@ def design(file: Path | None) -> None:
     click.echo("Say what to design. Ctrl-C stops a request; exit or Ctrl-D ends.", err=True)
     history: list[Message] = []
     display = Display()
-    with Run(project, "agent") as this_run:
+    with _recorded(project, "agent") as this_run:
         while (request := _next_request()) is not None:
             try:
                 with display:
@@ -85,6 +87,24 @@ def design(file: Path | None) -> None:
                 click.echo(f"Error: {error}", err=True)
         conclusion = conclude(this_run, display.outcomes)
     display.show_conclusion(this_run, conclusion)
+    _exit(conclusion)
+
+
+@contextmanager
+def _recorded(project: "Project", frontend: str) -> Iterator["Run"]:
+    """A run that, if it is cut short, says where its finished work is."""
+    from apab.runs.bundle import Run
+
+    with Run(project, frontend) as this_run:
+        try:
+            yield this_run
+        except BaseException:
+            click.echo(f"The run so far is in {this_run.folder}", err=True)
+            raise
+
+
+def _exit(conclusion: "Conclusion") -> None:
+    sys.exit(ExitStatus.DONE if conclusion.requirements_met else ExitStatus.REQUIREMENT_NOT_MET)
 
 
 def _provider(project: "Project") -> "LLMProvider":
@@ -101,11 +121,15 @@ def _next_request() -> str | None:
     """None when the user has finished."""
     with suppress(ImportError):
         import readline  # noqa: F401  (importing it gives input() line editing)
-    try:
-        while not (request := input("> ").strip()):
-            pass
-    except (EOFError, KeyboardInterrupt):
-        return None
+    request = ""
+    while not request:
+        try:
+            request = input("> ").strip()
+        except KeyboardInterrupt:
+            click.echo()
+        except EOFError:
+            click.echo()
+            return None
     return None if request.lower() in ("exit", "quit") else request
 
 

@@ -88,6 +88,8 @@ class Display(AgentListener):
                 map(tables.verdict_row, conclusion.verdicts),
                 ["green" if verdict.met else "bold red" for verdict in conclusion.verdicts],
             )
+        if judged := tables.judged_designs(conclusion.verdicts):
+            self._out.print(f"Judged: {judged}", soft_wrap=True)
         for label, path in (("Bundle", run.folder), ("Report", conclusion.report)):
             here = Path.cwd()
             shown = path.relative_to(here) if path.is_relative_to(here) else path

@@ -75,6 +75,7 @@ def _parse_arguments(text: str) -> dict[str, Any]:
 
     try:
         arguments = json.loads(text, object_pairs_hook=unique)
+        json.dumps(arguments, ensure_ascii=False).encode()  # refuses half of a surrogate pair
     except (ValueError, RecursionError) as error:
         remedy = f"is not usable JSON ({error}); put each name, once, in double quotes."
         raise InputError("--args", text, remedy) from None

@@ -1,6 +1,6 @@
 """A unit cell's response over frequency and scan."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,10 +38,8 @@ def _draw_match(figure: Figure, freq_ghz: Reals, scan_deg: Reals, match_db: Real
         ylabel="Active reflection (dB)",
     )
     centre = (len(freq_ghz) - 1) // 2
-    for phi, colour in _some(phis):
-        plane = np.flatnonzero(scan_deg[:, 1] == phi)
-        plane = plane[np.argsort(scan_deg[plane, 0])]
-        _curve(over_scan, scan_deg[plane, 0], match_db[centre, plane], colour, f"φ = {phi:g}°")
+    for plane, colour, label in _planes(scan_deg):
+        _curve(over_scan, scan_deg[plane, 0], match_db[centre, plane], colour, label)
     over_scan.set(title=f"Over scan, at {freq_ghz[centre]:g} GHz", xlabel="θ (degrees)")
     over_scan.set_ylim(max(min(match_db.min() - 2, -20), -50), 0.5)
     for axes in over_frequency, over_scan:
@@ -54,18 +52,38 @@ def _draw_reflection(
     figure: Figure, freq_ghz: Reals, scan_deg: Reals, reflection: NDArray[np.complex128]
 ) -> None:
     magnitude, phase = figure.subplots(1, 2)
-    off_normal = abs(scan_deg[:, 0])
-    for scan, colour in {off_normal.argmax(): ORANGE, off_normal.argmin(): BLUE}.items():
-        for pol, (name, style) in enumerate((("TE", "-"), ("TM", "--"))):
-            label = f"{name}, θ = {scan_deg[scan, 0]:g}°, φ = {scan_deg[scan, 1]:g}°"
-            gamma = reflection[:, scan, pol]
-            _curve(magnitude, freq_ghz, decibels(abs(gamma) ** 2), colour, label, style)
-            _curve(phase, freq_ghz, np.degrees(np.unwrap(np.angle(gamma))), colour, label, style)
-    magnitude.set(xlabel="Frequency (GHz)", ylabel="Magnitude (dB)")
+    if len(freq_ghz) > 1:
+        off_normal = abs(scan_deg[:, 0])
+        colours = {off_normal.argmax(): ORANGE, off_normal.argmin(): BLUE}
+        x_label = "Frequency (GHz)"
+        curves = [
+            (freq_ghz, reflection[:, scan], colour, "θ = {:g}°, φ = {:g}°".format(*scan_deg[scan]))
+            for scan, colour in colours.items()
+        ]
+    else:
+        x_label = f"θ (degrees), at {freq_ghz[0]:g} GHz"
+        curves = [
+            (scan_deg[plane, 0], reflection[0, plane], colour, label)
+            for plane, colour, label in _planes(scan_deg)
+        ]
+    for x, gammas, colour, label in curves:
+        for gamma, name, style in zip(gammas.T, ("TE", "TM"), ("-", "--"), strict=True):
+            _curve(magnitude, x, decibels(abs(gamma) ** 2), colour, f"{name}, {label}", style)
+            _curve(
+                phase, x, np.degrees(np.unwrap(np.angle(gamma))), colour, f"{name}, {label}", style
+            )
+    magnitude.set(xlabel=x_label, ylabel="Magnitude (dB)")
     magnitude.set_ylim(min(magnitude.get_ylim()[0], -1), 0.1)
-    phase.set(xlabel="Frequency (GHz)", ylabel="Phase (degrees)")
+    phase.set(xlabel=x_label, ylabel="Phase (degrees)")
     phase.legend()
     figure.suptitle("Plane-wave reflection of the unit cell")
+
+
+def _planes(scan_deg: Reals) -> Iterator[tuple[NDArray[np.intp], Any, str]]:
+    """The scans in some planes of constant φ, in order of θ, each with a colour and a label."""
+    order = np.argsort(scan_deg[:, 0])
+    for phi, colour in _some(np.unique(scan_deg[:, 1])):
+        yield order[scan_deg[order, 1] == phi], colour, f"φ = {phi:g}°"
 
 
 def _some(values: Reals) -> list[tuple[float, Any]]:

@@ -29,7 +29,7 @@ def draw_cuts(figure: Figure, pattern: ArrayPattern) -> None:
         (f"Scan plane, φ = {phi_deg:.1f}°", "θ (degrees)", along, angles - theta_deg),
         ("Across the scan plane", "Angle from the peak (degrees)", across, angles),
     )
-    floor_db, peak_db = _gain_range(pattern)
+    floor_db, top_db = _gain_range(pattern)
     panels = figure.subplots(1, 2, sharey=True)
     for axes, cut, width in zip(panels, cuts, pattern.beamwidths_deg, strict=True):
         title, label, heading, offsets = cut
@@ -37,10 +37,15 @@ def draw_cuts(figure: Figure, pattern: ArrayPattern) -> None:
         axes.plot(angles, decibels(pattern.realized_gain(directions, sketch=True)), BLUE, lw=1.2)
         if (level_db := pattern.sidelobe_level_db) is not None:
             note = f"Highest sidelobe in any direction, {level_db:.1f} dB"
-            axes.axhline(peak_db + level_db, color=VERMILION, ls="--", lw=1, label=note)
-        top_db = peak_db + max(level_db or 0, 0) + 3
+            axes.axhline(
+                pattern.peak_realized_gain_dbi + level_db,
+                color=VERMILION,
+                ls="--",
+                lw=1,
+                label=note,
+            )
         title += f": beamwidth {width:.3g}°" if width else ""
-        axes.set(title=title, xlabel=label, xlim=(-90, 90), ylim=(floor_db, top_db))
+        axes.set(title=title, xlabel=label, xlim=(-90, 90), ylim=(floor_db, top_db + 3))
         axes.xaxis.set_major_locator(MultipleLocator(30))
     panels[0].set_ylabel(_GAIN_LABEL)
     if pattern.sidelobe:
@@ -56,13 +61,13 @@ def draw_surface(figure: Figure, pattern: ArrayPattern) -> None:
     offsets = np.union1d(near, np.linspace(near[-1], np.pi, 130))
     turn = np.linspace(0, 2 * np.pi, 145)[:, None]
     directions = great_circle(peak, np.cos(turn) * along + np.sin(turn) * across, offsets[:, None])
-    floor_db, peak_db = _gain_range(pattern)
+    floor_db, top_db = _gain_range(pattern)
     gain_db = np.maximum(decibels(pattern.realized_gain(directions, sketch=True)), floor_db)
-    points = directions * ((gain_db - floor_db) / (peak_db - floor_db))[..., None]
+    points = directions * ((gain_db - floor_db) / (top_db - floor_db))[..., None]
 
     levels = _corners(gain_db).max(axis=1)
     shown = levels > floor_db
-    scale = ScalarMappable(Normalize(floor_db, peak_db), colormaps[COLOUR_MAP])
+    scale = ScalarMappable(Normalize(floor_db, top_db), colormaps[COLOUR_MAP])
     colours = scale.to_rgba(levels[shown])
     figure.set_size_inches(7.5, 6)
     axes = figure.add_subplot(projection="3d")
@@ -110,14 +115,14 @@ def _draw_map(axes: Axes, pattern: ArrayPattern) -> None:
         .max(axis=(1, 3))
         for strip in np.split(u, 8)
     ]
-    floor_db, peak_db = _gain_range(pattern)
+    floor_db, top_db = _gain_range(pattern)
     image = axes.imshow(
         decibels(np.concatenate(strips)).T,
         origin="lower",
         extent=(-1, 1, -1, 1),
         cmap=COLOUR_MAP,
         vmin=floor_db,
-        vmax=peak_db,
+        vmax=top_db,
     )
     horizon = Circle((0, 0), 1, fill=False, color=GREY, transform=axes.transData)
     image.set_clip_path(axes.add_patch(horizon))
@@ -137,9 +142,9 @@ def _corners(mesh: Reals) -> Reals:
 
 
 def _gain_range(pattern: ArrayPattern) -> tuple[float, float]:
-    """From well below the sidelobes up to the peak, in dBi."""
-    peak_db = pattern.peak_realized_gain_dbi
-    return peak_db + min((pattern.sidelobe_level_db or 0) - 20, -40), peak_db
+    """From well below the sidelobes up to the highest lobe, in dBi."""
+    peak_db, sidelobe_db = pattern.peak_realized_gain_dbi, pattern.sidelobe_level_db or 0
+    return peak_db + min(sidelobe_db - 20, -40), peak_db + max(sidelobe_db, 0)
 
 
 def _title(pattern: ArrayPattern) -> str:

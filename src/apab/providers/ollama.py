@@ -54,6 +54,7 @@ class OllamaProvider:
 
     def check(self) -> None:
         response = self._post("/api/show", {"model": self.model}, timeout_s=30)
+        self._raise_if_refused(response)
         try:
             capabilities = _Description.model_validate_json(response.content).capabilities
         except ValidationError:
@@ -75,6 +76,10 @@ class OllamaProvider:
         started = time.perf_counter()
         response = self._post("/api/chat", request, self._settings.timeout_s)
         latency_s = time.perf_counter() - started
+        # A malformed tool call comes back as this error or as an empty reply; the two are alike.
+        if response.status_code == 500 and "pars" in response.text:
+            return Reply(Message("assistant", ""), ProviderUsage(latency_s=latency_s))
+        self._raise_if_refused(response)
         try:
             chat = _Chat.model_validate_json(response.content)
             said = _Assistant.model_validate(chat.message)
@@ -93,7 +98,7 @@ class OllamaProvider:
     def _post(self, path: str, body: dict[str, Any], timeout_s: float) -> httpx2.Response:
         try:
             # Proxy variables are ignored: a design goes to the configured address and no other.
-            response = httpx2.post(
+            return httpx2.post(
                 self.address + path,
                 json=body,
                 headers=self._headers,
@@ -116,22 +121,21 @@ class OllamaProvider:
             # Only the type: the text of a header error would repeat the key.
             fault = type(error).__name__
             raise ProviderError(f"The exchange with {self.address} failed ({fault}).") from None
-        if not response.is_success:
-            raise self._refusal(response)
-        return response
 
-    def _refusal(self, response: httpx2.Response) -> ProviderError:
+    def _raise_if_refused(self, response: httpx2.Response) -> None:
+        if response.is_success:
+            return
         reason = response.text[:500]
         if response.status_code == 404:
             if "model" not in reason:
-                return self._not_ollama()
-            return ProviderError(f"Ollama has no {self.model}; run `ollama pull {self.model}`.")
+                raise self._not_ollama()
+            raise ProviderError(f"Ollama has no {self.model}; run `ollama pull {self.model}`.")
         if response.status_code == 400 and "context" in reason:
-            return ProviderError(
+            raise ProviderError(
                 f"The conversation no longer fits in {self._settings.context_tokens} tokens; "
                 "raise llm.context_tokens, or start a new conversation."
             )
-        return ProviderError(f"Ollama answered {response.status_code}: {reason}")
+        raise ProviderError(f"Ollama answered {response.status_code}: {reason}")
 
     def _not_ollama(self) -> ProviderError:
         return ProviderError(

@@ -23,6 +23,7 @@ def render_report(run: Run, outcomes: Sequence[Outcome], verdicts: Sequence[Verd
         name=run.project.config.project.name,
         manifest=run.manifest,
         verdicts=[(verdict.met, tables.verdict_row(verdict)) for verdict in verdicts],
+        judged=tables.judged_designs(verdicts),
         warnings=tables.notes(outcomes, "warnings"),
         assumptions=tables.notes(outcomes, "assumptions"),
         sections=tables.sections(outcomes),

@@ -46,8 +46,14 @@ def notes(outcomes: Sequence[Outcome], kind: str) -> list[str]:
     return list(dict.fromkeys(note for outcome in outcomes for note in outcome.json[kind]))
 
 
+def judged_designs(verdicts: Iterable[Verdict]) -> str:
+    return ", ".join(dict.fromkeys(verdict.design for verdict in verdicts if verdict.design))
+
+
 def verdict_row(verdict: Verdict) -> tuple[str, str, str, str]:
     """Requirement, value, margin and verdict."""
+    if verdict.not_evaluated:
+        return verdict.requirement, verdict.not_evaluated, "", "NOT EVALUATED"
     field = Requirement.parse(verdict.requirement).field
     # A difference of two levels is in plain decibels.
     margin_field = "margin_db" if unit_symbol(field).startswith("dB") else field

@@ -17,6 +17,8 @@ class Workspace:
         settings = project.config.project
         self.project_folder = project.folder.resolve()
         self.root = self._resolve("project.workspace", settings.workspace)
+        if self.root.is_file():
+            raise InputError("project.workspace", settings.workspace, "is a file; name a folder.")
         self._readable = [self.project_folder, self.root] + [
             self._resolve("project.read_paths", folder) for folder in settings.read_paths
         ]

@@ -96,6 +96,11 @@ class ArrayDesign(Spec):
         for name, (tapers, _) in _TAPER_PARAMETERS.items():
             if name not in changes and str(fields.get("taper")).strip().lower() not in tapers:
                 fields.pop(name, None)
+        # A new unit cell brings its own pitch.
+        if changes.get("element") not in (None, earlier.get("element")) and _names_a_cell(
+            changes["element"]
+        ):
+            fields |= {name: changes.get(name) for name in ("dx_m", "dy_m")}
         resized = any(fields.get(name) != earlier.get(name) for name in ("nx", "ny"))
         if resized and earlier.get("failed_elements") and "failed_elements" not in changes:
             remedy = "the earlier indices belong to another grid; give them again, or []."
@@ -105,7 +110,7 @@ class ArrayDesign(Spec):
     @field_validator("element")
     @classmethod
     def _check_element(cls, element: str) -> str:
-        if element not in IDEAL_ELEMENTS and not re.fullmatch(r"cell-[0-9a-f]+", element):
+        if element not in IDEAL_ELEMENTS and not _names_a_cell(element):
             raise ValueError(
                 "use cosine, isotropic, or the id that edgefem_run_unit_cell returned."
             )
@@ -168,10 +173,16 @@ class ArrayDesign(Spec):
         for index in self.failed_elements:
             if not 0 <= index < count:
                 raise InputError("failed_elements", index, f"indices run from 0 to {count - 1}.")
+        if len(set(self.failed_elements)) == count:
+            raise InputError("failed_elements", self.failed_elements, "leaves none; list fewer.")
         if abs(self.steer_theta_deg) > 89.99 and self.element != "isotropic":
             remedy = "this element radiates nothing along the horizon; steer below 90 degrees."
             raise InputError("steer_theta_deg", self.steer_theta_deg, remedy)
         return self
+
+
+def _names_a_cell(element: object) -> bool:
+    return bool(re.fullmatch(r"cell-[0-9a-f]+", str(element)))
 
 
 def _check_element_cell(cell: UnitCell, lattice: str) -> None:

@@ -42,6 +42,8 @@ def _fold_case(value: object) -> object:
 
 
 def _as_sequence(value: object) -> object:
+    if value is None:
+        return ()
     return (value,) if isinstance(value, str | int | float) else value
 
 
@@ -126,6 +128,8 @@ def _as_input_error() -> Iterator[None]:
         yield
     except ValidationError as error:
         details = error.errors(include_url=False)[:_MAX_PROBLEMS]
+        # A list whose only items are wrong is also reported as too short, which it is not.
+        details = [d for d in details if not (d["type"] == "too_short" and d["input"])] or details
         raise InputError.of([p for detail in details for p in _explain(detail)]) from None
 
 
@@ -143,7 +147,7 @@ _REMEDIES = {
     "model_type": "must be a set of named fields, as in {{name: value}}.",
     "string_type": "must be text; put it in quotes.",
     "tuple_type": "must be a list.",
-    "too_short": "needs at least {min_length} valid item(s).",
+    "too_short": "needs at least {min_length} item(s).",
     "too_long": "may have at most {max_length} items.",
 }
 

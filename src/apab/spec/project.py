@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from apab.errors import MISSING, InputError
 from apab.spec.array import ArrayDesign
@@ -75,13 +75,11 @@ class ProjectConfig(Spec):
     system: Link | None = None
     requirements: Several[RequirementText] = ()
 
-    @field_validator("llm", "observability", "compute", "requirements", mode="before")
+    @field_validator("llm", "observability", "compute", mode="before")
     @classmethod
-    def _empty_section(cls, section: Any, info: ValidationInfo) -> Any:
+    def _empty_section(cls, section: Any) -> Any:
         """A heading whose lines are all commented out reads as null."""
-        if section is None:
-            return () if info.field_name == "requirements" else {}
-        return section
+        return {} if section is None else section
 
     @model_validator(mode="after")
     def _check_sections(self) -> Self:

@@ -19,6 +19,7 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     ">": operator.gt,
 }
 _FORM = re.compile(r"\s*(\w+)\s*(<=|>=|==|<|>)([^<>=]+)")
+_LEVELS_BELOW_ZERO = ("sidelobe_level_db", "reflection_db", "match_db", "cross_polar_db")
 # A figure this close to its limit differs from it by rounding alone.
 _ROUNDING = 1e-9
 
@@ -28,6 +29,8 @@ class Verdict(BaseModel):
     met: bool
     value: float | None = Field(description="Null if the result has no such figure")
     margin: float | None = Field(description="In the figure's unit; negative when not met")
+    design: str | None = Field(None, description="The id of the result that was judged")
+    not_evaluated: str | None = Field(None, description="Why it could not be judged, and so fails")
 
 
 @dataclass(frozen=True)
@@ -50,21 +53,24 @@ class Requirement:
         if not math.isfinite(limit):
             raise ValueError("the limit must be a finite number.")
         # Every design would pass, and the writer almost surely meant "so many dB down".
-        if field.endswith(("sidelobe_level_db", "reflection_db")) and limit > 0:
+        if field.endswith(_LEVELS_BELOW_ZERO) and limit > 0:
             raise ValueError(f"{field} is negative for a good design; write {-limit:g}.")
         return cls(text.strip(), field, form[2], limit)
 
-    def judge(self, value: float | None) -> Verdict:
-        """`value` is None when unknown, which never passes, and may be infinite."""
-        if value is None:
-            return Verdict(requirement=self.text, met=False, value=None, margin=None)
+    def unanswered(self, reason: str) -> Verdict:
+        return Verdict(
+            requirement=self.text, met=False, value=None, margin=None, not_evaluated=reason
+        )
+
+    def judge(self, value: float, design: str | None = None) -> Verdict:
+        """`value` may be infinite."""
         equal = math.isclose(value, self.limit, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
         excess = 0.0 if equal else value - self.limit
         met = _COMPARISONS[self.comparison](excess, 0.0)
         if math.isinf(value):
-            return Verdict(requirement=self.text, met=met, value=None, margin=None)
+            return Verdict(requirement=self.text, met=met, value=None, margin=None, design=design)
         margin = abs(excess) if met or equal else -abs(excess)
-        return Verdict(requirement=self.text, met=met, value=value, margin=margin)
+        return Verdict(requirement=self.text, met=met, value=value, margin=margin, design=design)
 
 
 def _check_form(text: str) -> str:

@@ -56,8 +56,8 @@ def parse_quantity(text: str, field: str) -> float:
     if suffix in ("w", "dbw") and unit in _DECIBEL_POWERS:
         level_dbw = float(number) + _DECIBEL_POWERS[unit]
         return level_dbw if suffix == "dbw" else float(10 ** (min(level_dbw, 3000) / 10))
-    if match[2] in ("MW", "Mm"):
-        raise ValueError(f"{match[2]} could mean mega or milli; give the value in {suffix}.")
+    if match[2] in ("MW", "Mm", "mHz"):
+        raise ValueError(f"{match[2]} could mean mega or milli; give a plain number.")
     for symbol, scale in scales.items():
         if unit == symbol.casefold():
             # In decimal, so that "5.35 mm" is the same float, and so the same id, as 5.35e-3.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from apab.runs.store import Store
 from apab.spec.array import IDEAL_ELEMENTS, ArrayDesign
 from apab.spec.cell import UnitCell
+from apab.tools.tool import Call
 
 if TYPE_CHECKING:
     from apab.array import ArrayPattern
@@ -18,9 +19,11 @@ def element_cell(design: ArrayDesign, store: Store) -> UnitCell | None:
     return UnitCell.restore(store.get("element", design.element))
 
 
-def pattern_of(design: ArrayDesign, store: Store) -> "ArrayPattern":
-    cell = element_cell(design, store)
-    return _pattern(design.resolved(cell), cell)
+def pattern_of(design: ArrayDesign, call: Call) -> "ArrayPattern":
+    cell = element_cell(design, call.run.store)
+    pattern = _pattern(design.resolved(cell), cell)
+    pattern.integrate(call.progress)
+    return pattern
 
 
 # A link and the plots usually follow a pattern, and share its figures.

@@ -105,7 +105,7 @@ class Dispatcher:
             fault = f"{type(error).__name__}: {error}"
             raise ApabError(f"{tool.name} met a fault in APAB itself ({fault}).") from error
         if isinstance(result, DesignResult) and (texts := getattr(arguments, "requirements", ())):
-            verdicts = judge(texts, [result])
+            verdicts = [judge(text, [result]) for text in texts]
             met = all(verdict.met for verdict in verdicts)
             return result.model_copy(update={"requirements": verdicts, "requirements_met": met})
         return result

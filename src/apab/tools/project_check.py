@@ -10,7 +10,7 @@ from apab.tools.result import check_requirements
 
 
 def check_project(config: ProjectConfig) -> list[str]:
-    """Raise what the design steps would raise, before any has run. Returns warnings."""
+    """Refuse sections that do not fit together, before anything is solved. Returns warnings."""
     from apab.system.link import check_link
 
     cell, sweep, array, link = config.unit_cell, config.sweep, config.array, config.system
@@ -23,6 +23,10 @@ def check_project(config: ProjectConfig) -> list[str]:
             array = array.resolved(cell)
         if not sweep.band_hz[0] <= array.freq_hz <= sweep.band_hz[1]:
             warnings.append("array.freq_hz is outside the sweep, so the cell's figures miss it.")
+        if abs(array.steer_theta_deg) > max(map(abs, sweep.theta_deg)):
+            warnings.append(
+                "array.steer_theta_deg is past the sweep, so the cell's figures miss it."
+            )
     elif cell and array:
         warnings.append(f"The array's element is {array.element}, not this file's unit cell.")
     if array and link:

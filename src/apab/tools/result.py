@@ -57,12 +57,16 @@ def check_requirements(texts: Iterable[str], results: Sequence[type[DesignResult
         raise InputError.of(problems)
 
 
-def judge(texts: Iterable[str], results: Sequence[DesignResult]) -> list[Verdict]:
-    """A verdict on each requirement, from the last result that has its figure."""
-    verdicts = []
-    for requirement in map(Requirement.parse, texts):
-        sources = [result for result in results if requirement.field in result.figure_names()]
-        verdicts.append(
-            requirement.judge(sources[-1].figure(requirement.field) if sources else None)
-        )
-    return verdicts
+def judge(text: str, results: Sequence[DesignResult]) -> Verdict:
+    """The verdict of the last result that has the requirement's figure."""
+    requirement = Requirement.parse(text)
+    field = requirement.field
+    for result in reversed(results):
+        if field in result.figure_names():
+            if (value := result.figure(field)) is not None:
+                return requirement.judge(value, result.id)
+            meaning = type(result).model_fields[field].description
+            return requirement.unanswered(
+                f"{field} is null" + (f" ({meaning})." if meaning else ".")
+            )
+    return requirement.unanswered(f"{field} was not computed for the last design.")

@@ -16,7 +16,9 @@ def input_schema(tool: Tool) -> dict[str, Any]:
     if tool.starts_from and "design" not in schema.get("required", ()):
         for name in schema.pop("required", ()):
             field = schema["properties"][name]
-            field["description"] = f"{field.get('description', name)}. Required without design"
+            field["description"] = (
+                f"{field.get('description', name)}. Required, unless design holds it"
+            )
     return schema
 
 

@@ -16,7 +16,7 @@ from apab.tools.result import Result
 
 class FromDesign(Spec):
     design: str | None = Field(
-        None, description="An earlier result's id to start from; other arguments override it"
+        None, description="An earlier result's id to start from; other arguments replace its fields"
     )
 
 

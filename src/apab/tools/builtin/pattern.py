@@ -1,6 +1,7 @@
 """pattern_compute."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
@@ -15,7 +16,9 @@ from apab.tools.tool import Call, FromDesign, WithRequirements, tool
 if TYPE_CHECKING:
     from apab.array import ArrayPattern, Lobe
 
+_RIVAL_LOBE_DB = -6.0
 _POOR_MATCH_DB = -6.0
+_SHARP_ELEMENT_DB = 3.0
 _EDGE_EFFECT_ELEMENTS = 8
 
 
@@ -64,7 +67,7 @@ def pattern_compute(arguments: PatternArguments, call: Call) -> PatternResult:
     """
     from apab.formats.hdf5 import encode_arrays
 
-    pattern = pattern_of(arguments, call.run.store)
+    pattern = pattern_of(arguments, call)
     figures = pattern_figures(pattern, arguments)
     design_id = call.run.store.put("array", pattern.design.stored_fields())
     arrays = {"weights": pattern.weights, "positions_m": pattern.positions_m}
@@ -95,7 +98,7 @@ def pattern_figures(pattern: "ArrayPattern", given: ArrayDesign) -> dict[str, An
         "active_reflection_db": state and state.reflection_db,
         "co_polar_gain_dbi": state and pattern.realized_gain_dbi - state.cross_polar_loss_db,
         "cross_polar_db": state and state.cross_polar_db,
-        "warnings": _warnings(pattern),
+        "warnings": [*_beam_warnings(pattern), *_element_warnings(pattern)],
         "assumptions": _assumptions(pattern, given),
     }
 
@@ -105,26 +108,44 @@ def _lobe(pattern: "ArrayPattern", lobe: "Lobe") -> LobeFigures:
     return LobeFigures(theta_deg=theta_deg, phi_deg=phi_deg, level_db=pattern.level_db(lobe))
 
 
-def _warnings(pattern: "ArrayPattern") -> list[str]:
-    design, warnings = pattern.design, []
+def _beam_warnings(pattern: "ArrayPattern") -> Iterator[str]:
+    design, sidelobe_db = pattern.design, pattern.sidelobe_level_db
     if pattern.grating_lobes:
         level_db = pattern.level_db(pattern.grating_lobes[0])
-        warnings.append(f"A grating lobe is at {level_db:.1f} dB; reduce the pitch or the scan.")
+        yield f"A grating lobe is at {level_db:.1f} dB; reduce the pitch or the scan."
+    elif sidelobe_db is not None and sidelobe_db > _RIVAL_LOBE_DB:
+        yield f"A second lobe, at {sidelobe_db:.1f} dB, rivals the main beam."
     if (shortfall_db := pattern.peak_realized_gain_dbi - pattern.realized_gain_dbi) > 1:
-        warnings.append(f"Gain in the commanded direction is {shortfall_db:.1f} dB below the peak.")
-    if pattern.embedded and (state := pattern.element_state):
-        if state.reflection_db > _POOR_MATCH_DB:
-            warnings.append(
-                f"The element reflects {10 ** (state.reflection_db / 10):.0%} of its power at this "
-                "scan and frequency: it is mismatched, or near a blind angle."
-            )
-        if min(design.nx, design.ny) < _EDGE_EFFECT_ELEMENTS:
-            warnings.append(
-                f"With under {_EDGE_EFFECT_ELEMENTS} elements along an axis, edge elements matter, "
-                "and the unit cell's infinite-array model is only a guide."
-            )
-        warnings += convergence_warnings(pattern.embedded.pattern.convergence_error)
-    return warnings
+        yield f"Gain in the commanded direction is {shortfall_db:.1f} dB below the peak."
+    for axis, count, cosine in zip("xy", (design.nx, design.ny), pattern.commanded, strict=True):
+        if count == 1 and abs(cosine) > 1e-9:
+            yield f"With n{axis} = 1, the beam cannot be steered along {axis}."
+    if design.taper != "uniform" and max(design.nx, design.ny) <= 2:
+        yield "The taper has no effect: an axis needs three elements to be tapered."
+
+
+def _element_warnings(pattern: "ArrayPattern") -> Iterator[str]:
+    if not (pattern.embedded and (state := pattern.element_state)):
+        return
+    if state.reflection_db > _POOR_MATCH_DB:
+        yield (
+            f"The element reflects {10 ** (state.reflection_db / 10):.0%} of its power at this "
+            "scan and frequency: it is mismatched, or near a blind angle."
+        )
+    if pattern.element_ripple_db > _SHARP_ELEMENT_DB:
+        yield (
+            f"The element's efficiency changes by {pattern.element_ripple_db:.0f} dB across the "
+            "main beam, as near a blind angle or a grating lobe's onset. A finite array blurs "
+            "that, so the beam's shape, its sidelobes and the depth of a null are only a guide."
+        )
+    if min(pattern.design.nx, pattern.design.ny) < _EDGE_EFFECT_ELEMENTS:
+        yield (
+            f"With under {_EDGE_EFFECT_ELEMENTS} elements along an axis, edge elements matter, "
+            "and the unit cell's infinite-array model is only a guide."
+        )
+    if pattern.directivity_error_db > 0.01:
+        yield f"The directivity may be off by {pattern.directivity_error_db:.2f} dB."
+    yield from convergence_warnings(pattern.embedded.pattern.convergence_error)
 
 
 def _assumptions(pattern: "ArrayPattern", given: ArrayDesign) -> list[str]:
@@ -136,11 +157,12 @@ def _assumptions(pattern: "ArrayPattern", given: ArrayDesign) -> list[str]:
         ]
     else:
         notes = [f"Ideal {design.element} elements: matched, lossless and uncoupled."]
-        notes += [
-            f"{name} is half a wavelength, {getattr(design, name):.6g} m."
-            for name in ("dx_m", "dy_m")
-            if getattr(given, name) is None
-        ]
+    # Always stated: it may be a default, a cell's, or an earlier design's at another frequency.
+    along_x, along_y = design.pitch_wavelengths
+    notes.append(
+        f"The pitch is {design.dx_m:.6g} m by {design.dy_m:.6g} m, "
+        f"or {along_x:.3g} by {along_y:.3g} wavelengths."
+    )
     notes += [
         f"{name} of the {design.taper} taper is {getattr(design, name):g}."
         for name in ("sidelobe_db", "nbar")

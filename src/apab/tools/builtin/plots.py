@@ -49,7 +49,7 @@ def pattern_plot_cuts(arguments: PatternPlotArguments, call: Call) -> PlotResult
     """Plot an array's gain through its beam, in the scan plane and across it."""
     from apab.plots.pattern import draw_cuts
 
-    pattern = pattern_of(arguments, call.run.store)
+    pattern = pattern_of(arguments, call)
     return _save(call, "cuts", lambda figure: draw_cuts(figure, pattern))
 
 
@@ -58,7 +58,7 @@ def pattern_plot_3d(arguments: PatternPlotArguments, call: Call) -> PlotResult:
     """Plot an array's gain as a surface in three dimensions."""
     from apab.plots.pattern import draw_surface
 
-    pattern = pattern_of(arguments, call.run.store)
+    pattern = pattern_of(arguments, call)
     return _save(call, "pattern-3d", lambda figure: draw_surface(figure, pattern))
 
 
@@ -78,7 +78,7 @@ def plot_quicklook(arguments: QuicklookArguments, call: Call) -> PlotResult:
         arrays = read_arrays(store.data_path(arguments.design))
         return _save(call, "cell", lambda figure: draw_cell_response(figure, arrays))
     fields = store.get("design", arguments.design)
-    pattern = pattern_of(ArrayDesign.restore(fields), store)
+    pattern = pattern_of(ArrayDesign.restore(fields), call)
     if kind == "array":
         return _save(call, "array", lambda figure: draw_overview(figure, pattern))
     budget = link_budget(pattern, Link.restore(fields))

@@ -4,8 +4,11 @@ import re
 
 from pydantic import Field
 
+from apab.errors import in_section
 from apab.formats.project_file import DEFAULT_NAME, Project, write_project_file
+from apab.runs.workspace import Workspace
 from apab.spec.base import Spec
+from apab.tools.designs import element_cell
 from apab.tools.project_check import check_project
 from apab.tools.result import Result
 from apab.tools.tool import Call, tool
@@ -48,7 +51,11 @@ def project_validate(arguments: ValidateArguments, call: Call) -> ValidateResult
     path = call.paths.get("path") or own.file or own.folder
     if path.is_dir():
         path = workspace.readable("path", str(path / DEFAULT_NAME))
-    config = Project.load(path).config
+    project = Project.load(path)
+    config, its_workspace = project.config, Workspace(project)
+    if config.array and its_workspace.root == workspace.root:
+        with in_section("array"):
+            config.array.resolved(element_cell(config.array, call.run.store))
     sections = [name for name, _ in config if name in config.model_fields_set]
     return ValidateResult(
         valid=True, name=config.project.name, sections=sections, warnings=check_project(config)

@@ -44,7 +44,7 @@ def system_evaluate(arguments: SystemArguments, call: Call) -> SystemResult:
 
     link = Link.within(arguments)
     check_margin_is_known(link, arguments.requirements)
-    pattern = pattern_of(arguments, call.run.store)
+    pattern = pattern_of(arguments, call)
     budget = link_budget(pattern, link)
     figures = pattern_figures(pattern, arguments)
     figures["warnings"] += _warnings(pattern, link)
@@ -96,7 +96,7 @@ def _warnings(pattern: "ArrayPattern", link: Link) -> list[str]:
 def _assumptions(pattern: "ArrayPattern", link: Link) -> list[str]:
     zero = [name for name, value in link if name.endswith(("loss_db", "figure_db")) and not value]
     notes = [f"Taken as 0 dB: {', '.join(zero)}."] if zero else []
-    if "antenna_temp_k" not in link.model_fields_set:
+    if link.antenna_temp_k == Link.model_fields["antenna_temp_k"].default:
         notes.append(f"antenna_temp_k is {link.antenna_temp_k:g} K.")
     state = pattern.element_state
     if state and state.cross_polar_loss_db > link.polarization_loss_db + 0.01:

@@ -1,0 +1,48 @@
+"""The verdicts that close a run belong to one design."""
+
+import pytest
+from samples import ARRAY, LINK
+
+from apab.formats.project_file import Project
+from apab.pipeline import conclude
+from apab.runs.bundle import Run
+from apab.tools.dispatcher import Dispatcher
+
+LARGE = ARRAY | {"nx": 32, "ny": 32}
+
+
+@pytest.fixture
+def verdicts(write_project):
+    def after(*calls, requirements=()):
+        with Run(Project.load(write_project(requirements=list(requirements))), "test") as run:
+            return conclude(run, [Dispatcher(run).call(*call) for call in calls]).verdicts
+
+    return after
+
+
+def test_figures_of_different_arrays_are_not_combined(verdicts):
+    eirp, sidelobes = verdicts(
+        ("system_evaluate", LARGE | LINK),
+        ("pattern_compute", ARRAY | {"taper": "chebyshev"}),
+        requirements=["eirp_dbw >= 40", "sidelobe_level_db <= -25"],
+    )
+    assert (eirp.met, sidelobes.met) == (False, True)
+    assert "not computed" in eirp.not_evaluated
+
+
+def test_a_link_still_counts_after_another_look_at_its_array(verdicts):
+    (eirp,) = verdicts(
+        ("system_evaluate", LARGE | LINK),
+        ("pattern_compute", LARGE),
+        requirements=["eirp_dbw >= 40"],
+    )
+    assert eirp.met
+    assert eirp.design.startswith("link-")
+
+
+def test_a_requirement_that_failed_earlier_in_the_chain_is_kept(verdicts):
+    (sidelobes,) = verdicts(
+        ("pattern_compute", ARRAY | {"requirements": ["sidelobe_level_db <= -25"]}),
+        ("system_evaluate", ARRAY | LINK),
+    )
+    assert not sidelobes.met
