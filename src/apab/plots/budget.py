@@ -11,6 +11,7 @@ from apab.spec.figures import BudgetLine
 def draw_budget(figure: Figure, lines: Sequence[BudgetLine]) -> None:
     figure.set_size_inches(9, 1.2 + 0.26 * len(lines))
     axes = figure.subplots()
+    axes.use_sticky_edges = False
     level = 0.0
     for row, line in enumerate(lines):
         if line.subtotal:
@@ -25,5 +26,4 @@ def draw_budget(figure: Figure, lines: Sequence[BudgetLine]) -> None:
     for side in axes, values:
         for label, line in zip(side.get_yticklabels(), lines, strict=True):
             label.set_fontweight("bold" if line.subtotal else "normal")
-    axes.use_sticky_edges = False
     axes.set(title="Link budget", xlabel="Running total (dB)", ylim=(len(lines) - 0.4, -0.6))
