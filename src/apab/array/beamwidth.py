@@ -6,7 +6,7 @@ import numpy as np
 
 from apab.numeric import Reals
 
-_GROWTH = 1.12
+_GROWTH = 0.12
 _MAX_STEP_RAD = np.radians(2)
 _STEPS_PER_BATCH = 20
 _SUBDIVISIONS = np.linspace(0, 1, 9)
@@ -46,7 +46,8 @@ def half_power_widths_deg(
     angle = 0.15 * lobe_width
     # Walk outwards in growing steps, since a fan beam may be thousands of lobe widths wide.
     while (open_sides := np.flatnonzero(np.isnan(outside))).size and angle < 2 * np.pi:
-        steps = np.minimum(angle * _GROWTH ** np.arange(_STEPS_PER_BATCH) * 0.12, _MAX_STEP_RAD)
+        growing = angle * (1 + _GROWTH) ** np.arange(_STEPS_PER_BATCH) * _GROWTH
+        steps = np.minimum(growing, _MAX_STEP_RAD)
         angles = np.concatenate(([inside[open_sides[0]]], angle + steps.cumsum()))
         below = excess(headings[open_sides], angles[1:]) < 0
         found, first = below.any(axis=1), below.argmax(axis=1)

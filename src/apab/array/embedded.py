@@ -46,8 +46,7 @@ class EmbeddedElement:
 
     def radiation(self, factor: ArrayFactor, progress: Progress) -> Radiation:
         power, error, sketch = integrate_pattern(self._gain_by_symmetry, factor, progress)
-        incident = float(np.vdot(factor.weights, factor.weights).real)
-        return Radiation(power / (4 * np.pi), incident, sketch, error)
+        return Radiation(power / (4 * np.pi), factor.total_drive, sketch, error)
 
     def state(self, u: float, v: float) -> ElementState:
         """Match and Ludwig-3 polarisation. Co-polar is x or y, whichever leads at broadside."""

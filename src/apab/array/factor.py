@@ -48,6 +48,11 @@ class ArrayFactor:
         """The scale in u and v on which a pattern varies: λ/L, or the element's when L is small."""
         return np.minimum(1 / self.extent, 0.25)
 
+    @cached_property
+    def total_drive(self) -> float:
+        """Σ|w|²: the power sent to the array, in units of one fully driven element's."""
+        return float(np.vdot(self.weights, self.weights).real)
+
     def power(self, u: Reals, v: Reals) -> Reals:
         """|AF|² in each direction; `u` and `v` have one shape."""
         if u.size <= _DIRECT_DIRECTIONS or u.size * sum(self.weights.shape) <= _DIRECT_PHASORS:

@@ -49,11 +49,6 @@ class ArrayPattern:
         x, y = (axis * self.design.wavelength_m for axis in self.factor.coordinates)
         return np.stack(np.broadcast_arrays(x[:, None], y, 0.0), axis=-1).reshape(-1, 3)
 
-    @lazy
-    def total_drive(self) -> float:
-        """Σ|w|²: the power sent to the array, in units of one fully driven element's."""
-        return float(np.vdot(self.weights, self.weights).real)
-
     def realized_gain(self, directions: Reals, *, sketch: bool = False) -> Reals:
         """Linear realised gain towards unit vectors [..., 3].
 

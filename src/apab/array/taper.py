@@ -6,10 +6,12 @@ That module takes half a second to import, a hundred times the cost of a pattern
 import numpy as np
 
 from apab.numeric import Reals
-from apab.spec.array import TaperName
+from apab.spec.array import DEFAULT_NBAR, DEFAULT_SIDELOBE_DB, TaperName
 
 
-def taper(name: TaperName, count: int, sidelobe_db: float = 30.0, nbar: int = 4) -> Reals:
+def taper(
+    name: TaperName, count: int, sidelobe_db: float = DEFAULT_SIDELOBE_DB, nbar: int = DEFAULT_NBAR
+) -> Reals:
     """Amplitudes of `count` elements, the largest of which is 1."""
     if count <= 2:
         return np.ones(count)

@@ -8,7 +8,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, ORANGE, GREEN, VERMILION, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#555555"
+BLUE, ORANGE, VERMILION, GREY = "#0072B2", "#E69F00", "#D55E00", "#555555"
 COLOUR_MAP = "viridis"
 
 _STYLE = {

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from apab.numeric import Reals, decibels
 from apab.plots.canvas import BLUE, COLOUR_MAP, GREY, ORANGE
+from apab.spec.cell_figures import MATCH_DB
 
 _MAX_CURVES = 7
-_MATCH_DB = -10.0
 
 
 def draw_cell_response(figure: Figure, arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -43,7 +43,7 @@ def _draw_match(figure: Figure, freq_ghz: Reals, scan_deg: Reals, match_db: Real
     over_scan.set(title=f"Over scan, at {freq_ghz[centre]:g} GHz", xlabel="θ (degrees)")
     over_scan.set_ylim(max(min(match_db.min() - 2, -20), -50), 0.5)
     for axes in over_frequency, over_scan:
-        axes.axhline(_MATCH_DB, color=GREY, ls="--", lw=1)
+        axes.axhline(MATCH_DB, color=GREY, ls="--", lw=1)
         axes.legend()
     figure.suptitle("Match of the unit cell in an infinite array")
 

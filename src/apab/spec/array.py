@@ -23,10 +23,12 @@ MAX_PITCH_WAVELENGTHS = 20.0
 MAX_SPAN_WAVELENGTHS = 8192.0
 MAX_AREA_SQUARE_WAVELENGTHS = 1.2e6
 
+DEFAULT_SIDELOBE_DB = 30.0
+DEFAULT_NBAR = 4
 # The tapers that each parameter shapes, and its default for them.
 _TAPER_PARAMETERS: dict[str, tuple[tuple[TaperName, ...], float]] = {
-    "sidelobe_db": (("taylor", "chebyshev", "kaiser"), 30.0),
-    "nbar": (("taylor",), 4),
+    "sidelobe_db": (("taylor", "chebyshev", "kaiser"), DEFAULT_SIDELOBE_DB),
+    "nbar": (("taylor",), DEFAULT_NBAR),
 }
 _UNIFORM_SIDELOBE_DB = 13.27
 
@@ -97,9 +99,8 @@ class ArrayDesign(Spec):
             if name not in changes and str(fields.get("taper")).strip().lower() not in tapers:
                 fields.pop(name, None)
         # A new unit cell brings its own pitch.
-        if changes.get("element") not in (None, earlier.get("element")) and _names_a_cell(
-            changes["element"]
-        ):
+        element = fields.get("element")
+        if element != earlier.get("element") and _names_a_cell(element):
             fields |= {name: changes.get(name) for name in ("dx_m", "dy_m")}
         resized = any(fields.get(name) != earlier.get(name) for name in ("nx", "ny"))
         if resized and earlier.get("failed_elements") and "failed_elements" not in changes:
@@ -134,7 +135,10 @@ class ArrayDesign(Spec):
                     f"remove it, or set taper to {' or '.join(tapers)}."
                 )
                 raise InputError(name, getattr(self, name), remedy)
-        if self.taper != "chebyshev" and (self.sidelobe_db or 30) < _UNIFORM_SIDELOBE_DB:
+        if (
+            self.taper != "chebyshev"
+            and (self.sidelobe_db or DEFAULT_SIDELOBE_DB) < _UNIFORM_SIDELOBE_DB
+        ):
             remedy = f"a {self.taper} taper needs at least {_UNIFORM_SIDELOBE_DB} dB."
             raise InputError("sidelobe_db", self.sidelobe_db, remedy)
         return self

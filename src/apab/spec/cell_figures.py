@@ -4,6 +4,9 @@ from pydantic import Field
 
 from apab.spec.figures import Figures
 
+MATCH_DB = -10.0
+"""The active reflection at or below which a feed counts as matched."""
+
 
 class BlindAngle(Figures):
     """A direction in which a feed's embedded pattern has a deep null."""

@@ -48,6 +48,10 @@ class Sweep(Spec):
         """Every (θ, φ), with θ outermost."""
         return tuple((theta, phi) for theta in self.theta_deg for phi in self.phi_deg)
 
+    def stored_fields(self) -> dict[str, Any]:
+        count = len(self.frequencies_hz)
+        return super().stored_fields() | ({"n_freq": count} if count > 1 else {})
+
     @classmethod
     def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
         fields = super().inherit(earlier, changes)

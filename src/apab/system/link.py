@@ -56,7 +56,7 @@ def link_budget(pattern: ArrayPattern, link: Link) -> LinkBudget:
     ledger = _Ledger()
     ledger.add("Power per element", _db(link.tx_power_w_per_elem), "dBW")
     ledger.add("Number of elements", _db(count))
-    ledger.add("Taper and failed elements", _db(pattern.total_drive / count))
+    ledger.add("Taper and failed elements", _db(pattern.factor.total_drive / count))
     ledger.subtotal("Transmit power", "dBW")
     ledger.add("Transmit loss", -link.tx_loss_db)
     ledger.add("Realised gain", pattern.realized_gain_dbi, "dBi")
@@ -76,7 +76,7 @@ def link_budget(pattern: ArrayPattern, link: Link) -> LinkBudget:
         ledger.add("Required SNR", -link.required_snr_db)
         margin_db = ledger.subtotal("Margin", "dB")
     return LinkBudget(
-        tx_power_w=link.tx_power_w_per_elem * pattern.total_drive,
+        tx_power_w=link.tx_power_w_per_elem * pattern.factor.total_drive,
         eirp_dbw=eirp_dbw,
         path_loss_db=path_loss_db,
         rx_power_dbw=rx_power_dbw,

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from opentelemetry.trace import Span
@@ -25,7 +24,6 @@ class Outcome:
     result: Result
     json: dict[str, Any]
     png: bytes | None
-    artifacts: list[Path]
     duration_s: float
 
 
@@ -81,7 +79,7 @@ class Dispatcher:
                 journal(None, "Interrupted.")
                 raise
             data = result.model_dump(mode="json")
-            outcome = Outcome(tool, result, data, call.png, call.artifacts, journal(data, None))
+            outcome = Outcome(tool, result, data, call.png, journal(data, None))
         listener.tool_finished(outcome)
         return outcome
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from apab.numeric import Complexes, Reals, decibels
 from apab.spec.cell import UnitCell
-from apab.spec.cell_figures import CellFigures
+from apab.spec.cell_figures import MATCH_DB, CellFigures
 from apab.unitcell.lattice import Lattice, wavenumber
 from apab.unitcell.response import CellResponse, nearest_broadside
 
-MATCH_DB = -10.0
 _MATCH = 10 ** (MATCH_DB / 20)
 _MAX_BLIND_ANGLES = 8
 

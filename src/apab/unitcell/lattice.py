@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import astuple, dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,8 +11,10 @@ from apab.constants import SPEED_OF_LIGHT
 from apab.numeric import Complexes, Reals
 from apab.spec.cell import UnitCell
 
+_Frequency = TypeVar("_Frequency", float, Reals)
 
-def wavenumber(freq_hz: float) -> float:
+
+def wavenumber(freq_hz: _Frequency) -> _Frequency:
     return 2 * math.pi * freq_hz / SPEED_OF_LIGHT
 
 

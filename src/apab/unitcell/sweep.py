@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from apab.blas import one_thread
-from apab.numeric import Progress, Reals
+from apab.numeric import Progress, Reals, no_progress
 from apab.spec.cell import Sweep, UnitCell, check_electrical_size
 from apab.spec.cell_figures import BlindAngle
 from apab.unitcell.blindness import find_blind_angles, searched_angles
@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 def solve_sweep(
-    cell: UnitCell, sweep: Sweep, progress: Progress | None = None, *, tolerance: float = TOLERANCE
+    cell: UnitCell, sweep: Sweep, progress: Progress = no_progress, *, tolerance: float = TOLERANCE
 ) -> CellResponse:
     """Solve every frequency and direction of a sweep, and look between them for blind angles.
 
@@ -42,11 +42,12 @@ def solve_sweep(
     # An array that scans to these angles passes through broadside on its way.
     theta_range = min(0, *sweep.theta_deg), max(0, *sweep.theta_deg)
     cuts = _blind_cuts(sweep) if cell.feeds and len(set(sweep.theta_deg)) > 1 else []
+    low, high = np.sin(np.radians(searched_angles(*theta_range)))
     traced = bool(cell.feeds) and len(freq_hz) > 1
     counter = _Counter(progress, total=len(freq_hz) * len(scan_deg))
 
     def at_reference(freq: Reals) -> ScanPoints:
-        return ScanPoints.of(wavenumber(1) * freq, np.sin(theta[reference]), phi[reference])
+        return ScanPoints.of(wavenumber(freq), np.sin(theta[reference]), phi[reference])
 
     solutions, errors, traces = [], [], []
     blind_angles: list[BlindAngle] = []
@@ -55,12 +56,11 @@ def solve_sweep(
         for edges, band in reversed(_bands(freq_hz)):
             if not (traced or len(band)):
                 continue
-            points = ScanPoints.of(wavenumber(1) * band[:, None], np.sin(theta), phi)
+            points = ScanPoints.of(wavenumber(band)[:, None], np.sin(theta), phi)
             count = len(points)
             if traced:
                 points = points.followed_by(at_reference(np.linspace(*edges, 5)))
             band_cuts = [cut for cut in cuts if cut[0] in band]
-            low, high = np.sin(np.radians(searched_angles(*theta_range)))
             region = replace(Region.around(points), sine=(low, high)) if band_cuts else None
             scattering, error, model = converge(cell, points, region, tolerance, counter.tick)
             if model and band_cuts:
@@ -105,7 +105,7 @@ def _spread(values: Sequence[_T], count: int) -> list[_T]:
 class _Counter:
     """Progress that never runs backwards, though a band may be solved again at higher orders."""
 
-    def __init__(self, progress: Progress | None, total: int) -> None:
+    def __init__(self, progress: Progress, total: int) -> None:
         self._progress, self._total = progress, total
         self._finished = self._reported = 0
 
@@ -119,5 +119,4 @@ class _Counter:
 
     def _report(self, done: int) -> None:
         self._reported = max(self._reported, done)
-        if self._progress:
-            self._progress(self._reported, self._total)
+        self._progress(self._reported, self._total)

@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from apab.spec.cell import UnitCell
-from apab.spec.cell_figures import CellFigures
+from apab.spec.cell_figures import MATCH_DB, CellFigures
 from apab.spec.sweep import Sweep
 from apab.tools.result import DesignResult
 from apab.tools.tool import Call, FromDesign, WithRequirements, tool
@@ -38,14 +38,13 @@ def edgefem_run_unit_cell(arguments: CellArguments, call: Call) -> CellResult:
     response = solve_sweep(cell, sweep, call.progress)
     figures = summarize(cell, response)
     data = encode_arrays({name: getattr(response, name) for name in _ARRAYS})
-    fields = cell.stored_fields() | sweep.stored_fields()
-    if len(response.freq_hz) > 1:
-        fields["n_freq"] = len(response.freq_hz)
-    design_id = call.run.store.put("cell", fields, data)
+    design_id = call.run.store.put("cell", cell.stored_fields() | sweep.stored_fields(), data)
 
     warnings = convergence_warnings(response.convergence_error)
-    if figures.best_match_db is not None and figures.best_match_db > -10:
-        warnings.append("The feed is nowhere matched to -10 dB at the scan nearest broadside.")
+    if figures.best_match_db is not None and figures.best_match_db > MATCH_DB:
+        warnings.append(
+            f"The feed is nowhere matched to {MATCH_DB:g} dB at the scan nearest broadside."
+        )
     elif figures.scan_volume_hz and figures.scan_volume_deg is None:
         warnings.append(
             "There is no scan volume: it needs theta_deg = 0 in the sweep, and a match there at "
