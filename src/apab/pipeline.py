@@ -81,17 +81,19 @@ def plan(config: ProjectConfig) -> list[Step]:
 
 
 def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:
-    """Judge the run's last design, and write its report.
-
-    The requirements are the project file's, and any that the calls on that design were given.
-    """
-    results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    """Judge the run's last design, and write its report."""
     with run.trace.span("apab.constraints"):
-        design = last_design(results, run.store)
-        asked = [verdict.requirement for result in design for verdict in result.requirements]
-        texts = dict.fromkeys([*run.project.config.requirements, *asked])
-        verdicts = [judge(text, design) for text in texts]
+        verdicts = judge_run(run, outcomes)
         run.save_record("verdicts.json", encode(verdicts, indent=2))
     with run.trace.span("apab.report"):
         report = run.save_record("report.html", render_report(run, outcomes, verdicts).encode())
     return Conclusion(list(outcomes), verdicts, report)
+
+
+def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    """The last design against the project's requirements, and any that its calls were given."""
+    results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    design = last_design(results, run.store)
+    asked = [verdict.requirement for result in design for verdict in result.requirements]
+    texts = dict.fromkeys([*run.project.config.requirements, *asked])
+    return [judge(text, design) for text in texts]
