@@ -1,4 +1,4 @@
-"""Array types and decibel conversion, shared by the physics."""
+"""Array types, decibels and spherical axes, shared by the physics."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -60,3 +60,20 @@ def decibels(power_ratio: ArrayLike) -> Reals:
     """10 log10 of a power ratio, with exact nulls at `FLOOR_DB`."""
     ratio = np.maximum(np.asarray(power_ratio, dtype=float), 10 ** (FLOOR_DB / 10))
     return np.asarray(10 * np.log10(ratio))
+
+
+def stacked(x: Reals, y: Reals, z: Reals) -> Reals:
+    """Vectors [..., 3], from components that broadcast together."""
+    vectors = np.empty((*np.broadcast(x, y, z).shape, 3), np.result_type(x, y, z))
+    vectors[..., 0], vectors[..., 1], vectors[..., 2] = x, y, z
+    return vectors
+
+
+def spherical_axes(theta: Reals, phi: Reals) -> tuple[Reals, Reals, Reals]:
+    """r̂, θ̂ and φ̂, each [..., 3], at angles in radians that broadcast together."""
+    cos_theta, sin_theta, cos_phi, sin_phi = np.cos(theta), np.sin(theta), np.cos(phi), np.sin(phi)
+    return (
+        stacked(sin_theta * cos_phi, sin_theta * sin_phi, cos_theta),
+        stacked(cos_theta * cos_phi, cos_theta * sin_phi, -sin_theta),
+        stacked(-sin_phi, cos_phi, np.zeros_like(cos_theta)),
+    )

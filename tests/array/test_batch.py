@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from apab.array import ArrayPattern
-from apab.array.batch import BATCH_FIGURES, ArrayBatch, is_plain
+from apab.array.batch.patterns import BATCH_FIGURES, ArrayBatch, is_plain
 from apab.array.figures import FIGURES
 from apab.spec.array import ArrayDesign
 from apab.spec.beamformer import TaperName

@@ -19,7 +19,7 @@ from pattern_files import (
 )
 from samples import LINK
 
-from apab.array.imported import ImportedElements
+from apab.array.elements.imported import ImportedElements
 from apab.errors import InputError
 from apab.formats.touchstone import encode_touchstone
 from apab.network import Network

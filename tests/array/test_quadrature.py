@@ -3,7 +3,7 @@ import pytest
 
 from apab.array import ArrayPattern
 from apab.array.directions import angles_deg, height, in_front
-from apab.array.quadrature import integrate_costly, integrate_smooth
+from apab.array.radiation.radiated_power import integrate_costly, integrate_smooth
 from apab.numeric import no_progress
 from apab.spec.array import ArrayDesign
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import windows
 
-from apab.array.taper import taper
+from apab.array.beamforming.taper import taper
 
 REFERENCES = {
     "taylor": lambda n: windows.taylor(n, nbar=6, sll=47),

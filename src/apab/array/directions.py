@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from apab.numeric import Reals
+from apab.numeric import Reals, spherical_axes, stacked
 from apab.spec.beamformer import Beamformer
 
 
@@ -14,10 +14,6 @@ def unit_vectors(theta_deg: ArrayLike, phi_deg: ArrayLike) -> Reals:
     theta, phi = np.radians(theta_deg), np.radians(phi_deg)
     sine = np.sin(theta)
     return stacked(sine * np.cos(phi), sine * np.sin(phi), np.cos(theta))
-
-
-def stacked(u: Reals, v: Reals, w: Reals) -> Reals:
-    return np.stack(np.broadcast_arrays(u, v, w), axis=-1)
 
 
 def cosines(directions: Reals) -> tuple[Reals, Reals, Reals]:
@@ -65,11 +61,7 @@ def separation_deg(one: Reals, other: Reals) -> Reals:
 
 def beam_axes(theta_deg: ArrayLike, phi_deg: ArrayLike) -> tuple[Reals, Reals, Reals]:
     """The unit vectors r̂ (the beam), θ̂ (along its scan plane) and φ̂ (across it)."""
-    return (
-        unit_vectors(theta_deg, phi_deg),
-        unit_vectors(np.add(theta_deg, 90), phi_deg),
-        unit_vectors(np.full(np.shape(theta_deg), 90), np.add(phi_deg, 90)),
-    )
+    return spherical_axes(np.radians(theta_deg), np.radians(phi_deg))
 
 
 def tangents(directions: Reals) -> Reals:

@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from apab.array.aim import resteered, squinted
-from apab.array.bandwidth import instantaneous_bandwidth_hz
-from apab.array.coupling import ActiveMatch
+from apab.array.beamforming.bandwidth import instantaneous_bandwidth_hz
+from apab.array.beamforming.excitation import Channels
+from apab.array.beamforming.feeding import Feeding
+from apab.array.beamforming.illumination import facing, illumination
+from apab.array.beamforming.squint import resteered, squinted
+from apab.array.beamforming.weights import Weights
+from apab.array.cached import cached
 from apab.array.directions import angles_deg, unit_vectors
-from apab.array.element import Radiator
-from apab.array.excitation import Channels
-from apab.array.feeding import Feeding
-from apab.array.field import Field
-from apab.array.illumination import facing, illumination
-from apab.array.layout import Layout, lay_out
-from apab.array.lazy import lazy
+from apab.array.elements.coupling import ActiveMatch
+from apab.array.elements.element import Radiator
+from apab.array.geometry.layout import Layout, lay_out
 from apab.array.parts import Parts
-from apab.array.phasors import phasors
-from apab.array.planar import PlanarField
-from apab.array.spatial import SpatialField
-from apab.array.strands import Strands
-from apab.array.weights import Weights
+from apab.array.radiation.element_lines import ElementLines
+from apab.array.radiation.field import Field
+from apab.array.radiation.phasors import phasors
+from apab.array.radiation.planar import PlanarField
+from apab.array.radiation.spatial import SpatialField
 from apab.blas import one_thread
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes, Flags, Reals
@@ -30,7 +30,7 @@ from apab.spec.cell import UnitCell
 from apab.spec.geometry import ArrayGeometry
 
 if TYPE_CHECKING:
-    from apab.array.embedded import EmbeddedElement
+    from apab.array.elements.embedded import EmbeddedElement
 
 _ROUNDING = 1e-3
 _LAYOUT_FIELDS = (*(ArrayGeometry.model_fields.keys() - {"freq_hz"}), "sequential_rotation")
@@ -108,12 +108,12 @@ class DrivenArray:
         taper = self.channels.shared(self.taper)
         return np.asarray(taper / abs(taper).max() * self.channels.steering_phasors)
 
-    @lazy
+    @cached
     def total_drive(self) -> float:
         """Σ|w|²: the power sent to the array, in units of one fully driven element's."""
         return float(np.vdot(self.weights, self.weights).real)
 
-    @lazy
+    @cached
     def phase_centres(self) -> Layout:
         """The elements, or their subarrays if only those are in step: what grating lobes repeat."""
         steering, design = self.channels.steering, self.design
@@ -121,7 +121,7 @@ class DrivenArray:
             return self.layout.of_subarrays(design.subarray_nx or 1, design.subarray_ny or 1)
         return self.layout
 
-    @lazy
+    @cached
     def active(self) -> Flags:
         """[element]: those that face the beam."""
         return facing(self.design, self.layout, self.commanded[None], self.element)
@@ -155,10 +155,10 @@ class DrivenArray:
     ) -> Complexes:
         """[direction, axis, element]: the field for a unit weight on each element."""
         radiator = radiator or self.feeding.radiator
-        strands = Strands.singly(self.feeding.layout, self.design.wavelength_m, radiator)
-        return self.feeding.per_weight(strands.responses(directions, single))
+        lines = ElementLines.singly(self.feeding.layout, self.design.wavelength_m, radiator)
+        return self.feeding.per_weight(lines.responses(directions, single))
 
-    @lazy
+    @cached
     def match(self) -> ActiveMatch | None:
         """From the coupling network, or else from a solved cell scanned to each beam."""
         if (match := self.feeding.match(self.weights)) or not self.embedded:
@@ -167,7 +167,7 @@ class DrivenArray:
         reflected = self.embedded.pattern.scattering(*self.aims[:, :2].T) @ drive
         return ActiveMatch(np.broadcast_to(drive, reflected.shape), reflected)
 
-    @lazy
+    @cached
     @one_thread()
     def instantaneous_bandwidth_hz(self) -> float | None:
         """Over which the gain in the commanded direction stays within 3 dB, by squint alone.
@@ -188,20 +188,20 @@ class DrivenArray:
             return None
         return instantaneous_bandwidth_hz(fields, lead_s, set_for_hz)
 
-    @lazy
+    @cached
     def aims(self) -> Reals:
         """[beam, 3]: where each beam should be."""
         given = self.parts.weights
         beams = self._moved(given.beams) if given and len(given.beams) else np.empty((0, 3))
         return beams if len(beams) else self._squinted(self.commanded[None])
 
-    @lazy
+    @cached
     def coverage(self) -> Reals | None:
         given = self.parts.weights
         points = self._moved(given.coverage) if given else np.empty((0, 3))
         return points if len(points) else None
 
-    @lazy
+    @cached
     def nulls(self) -> Reals:
         """[point, 3]: the directions in which the weights are meant to give nothing."""
         return self._resteered(self.parts.weights.nulls) if self.parts.weights else np.empty((0, 3))

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from apab.array.element import Element
-from apab.array.ideal import ideal_element
-from apab.array.layout import Layout, Sites
-from apab.array.weights import Weights
+from apab.array.beamforming.weights import Weights
+from apab.array.elements.element import Element
+from apab.array.elements.ideal import ideal_element
+from apab.array.geometry.layout import Layout, Sites
 from apab.errors import InputError
 from apab.network import Network
 from apab.spec.array import ArrayDesign
@@ -41,6 +41,6 @@ class Parts:
         if not isinstance(self.element, UnitCell):
             return self.element(design.freq_hz, layout)
         # Imported here so that an array of ideal elements does not pay for loading the solver.
-        from apab.array.embedded import embedded_element
+        from apab.array.elements.embedded import embedded_element
 
         return embedded_element(self.element, design.freq_hz)

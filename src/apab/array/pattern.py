@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from apab.array.beamwidth import half_power_widths_deg
+from apab.array.cached import cached
 from apab.array.directions import scan_angles_deg, separation_deg
 from apab.array.driven import DrivenArray
-from apab.array.element import Radiator
-from apab.array.field import Field, Radiation, Seeds
-from apab.array.grating import beam_images
-from apab.array.lazy import lazy
-from apab.array.lobes import EXACT, Lobe, LobeSearch, as_lobes
-from apab.array.polarization import PolarizationState
-from apab.array.spatial import SpatialField
+from apab.array.elements.element import Radiator
+from apab.array.elements.polarization import PolarizationState
+from apab.array.geometry.reciprocal_lattice import beam_images
+from apab.array.lobes.beamwidth import half_power_widths_deg
+from apab.array.lobes.search import EXACT, Lobe, LobeSearch, as_lobes
+from apab.array.radiation.field import Candidates, Field, Radiation
+from apab.array.radiation.spatial import SpatialField
 from apab.blas import one_thread
 from apab.errors import InputError
 from apab.numeric import Complexes, Progress, Reals, decibels, no_progress
@@ -32,7 +32,7 @@ class ArrayPattern(DrivenArray):
         """The element, or a table of its gain if it is costly."""
         return self.integrate().sketch.radiator if self.element.costly else self.feeding.radiator
 
-    @lazy
+    @cached
     def field(self) -> Field:
         return self.field_of(self.weights)
 
@@ -51,12 +51,12 @@ class ArrayPattern(DrivenArray):
         """
         return self._spatial.vectors(directions) / math.sqrt(self.incident_power)
 
-    @lazy
+    @cached
     def incident_power(self) -> float:
         """The mean of the pattern over the sphere, if all the power sent were radiated."""
         return float(self.feeding.incident_power(self.weights, self.integrate().mean_intensity)[0])
 
-    @lazy
+    @cached
     def realized_gain_dbi(self) -> float:
         """In the commanded direction, over both polarisations."""
         return float(decibels(self.realized_gain(self.commanded[None])[0]))
@@ -75,7 +75,7 @@ class ArrayPattern(DrivenArray):
         """The estimated error of the integral behind `directivity_dbi`."""
         return float(decibels(1 + self.integrate().relative_error))
 
-    @lazy
+    @cached
     def beams(self) -> list[Lobe]:
         """The peak of each beam that the weights form. The first is the main beam."""
         return as_lobes(self.search.peaks[0], self.search.peak_power[0])
@@ -89,7 +89,7 @@ class ArrayPattern(DrivenArray):
         """From the commanded direction to the main beam's peak."""
         return float(separation_deg(self.main_beam.direction, self.commanded))
 
-    @lazy
+    @cached
     @one_thread()
     def sidelobe(self) -> Lobe | None:
         (lobe,) = as_lobes(*self.search.highest_sidelobes(self.integrate().sketch))
@@ -100,7 +100,7 @@ class ArrayPattern(DrivenArray):
         """None when the main beam is the only lobe."""
         return self.level_db(self.sidelobe) if self.sidelobe else None
 
-    @lazy
+    @cached
     @one_thread()
     def grating_lobes(self) -> list[Lobe] | None:
         """The highest images of the beam in visible space. A curved array has none: None."""
@@ -114,9 +114,11 @@ class ArrayPattern(DrivenArray):
             images = images[power[1:] > _SUBARRAY_LOBE * power[0]]
         if not len(images):
             return []
-        seeds = Seeds(images, self.integrate().sketch.power(images), np.zeros(len(images), np.intp))
-        seeds = seeds.ranked().where(slice(MAX_GRATING_LOBES))
-        directions, power, _ = self.search.sidelobes_from(seeds, EXACT.direction).ranked()
+        candidates = Candidates(
+            images, self.integrate().sketch.power(images), np.zeros(len(images), np.intp)
+        )
+        candidates = candidates.ranked().where(slice(MAX_GRATING_LOBES))
+        directions, power, _ = self.search.sidelobes_from(candidates, EXACT.direction).ranked()
         return as_lobes(directions, power)
 
     def level_db(self, lobe: Lobe) -> float:
@@ -130,7 +132,7 @@ class ArrayPattern(DrivenArray):
     def scan_angles_deg(self) -> tuple[float, float]:
         return scan_angles_deg(self.main_beam.direction, self.design)
 
-    @lazy
+    @cached
     @one_thread()
     def beamwidths_deg(self) -> tuple[float | None, float | None]:
         """Half-power widths in the scan plane and across it."""
@@ -139,7 +141,7 @@ class ArrayPattern(DrivenArray):
         scan, cross = (None if np.isnan(width) else float(width) for width in widths)
         return scan, cross
 
-    @lazy
+    @cached
     def polarization(self) -> PolarizationState | None:
         """In the commanded direction. None if the elements are unpolarised."""
         if reference := self.feeding.reference:
@@ -153,7 +155,7 @@ class ArrayPattern(DrivenArray):
                 self._integrated = self.field.radiation(progress)
         return self._integrated
 
-    @lazy
+    @cached
     def null_depth_db(self) -> float | None:
         """The highest level in any of the `nulls`, relative to the main beam."""
         return self.highest_level_db(self.nulls) if len(self.nulls) else None
@@ -162,7 +164,7 @@ class ArrayPattern(DrivenArray):
         """Relative to the main beam."""
         return float(decibels(self.field.power(directions).max() / self.main_beam.power))
 
-    @lazy
+    @cached
     @one_thread()
     def search(self) -> LobeSearch:
         search = LobeSearch(self.field, self.aims, self.coverage)
@@ -171,7 +173,7 @@ class ArrayPattern(DrivenArray):
             raise InputError("steer_theta_deg", self.design.steer_theta_deg, remedy)
         return search
 
-    @lazy
+    @cached
     def _spatial(self) -> SpatialField:
         feeding, wavelength_m = self.feeding, self.design.wavelength_m
         return SpatialField(

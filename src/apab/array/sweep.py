@@ -11,7 +11,7 @@ from apab.array.directions import separation_deg
 from apab.array.figures import FIGURES
 from apab.array.parts import Parts
 from apab.array.pattern import ArrayPattern
-from apab.array.phasors import blocks
+from apab.array.radiation.phasors import blocks
 from apab.numeric import Mapper, Progress, Reals, Samples, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.scan import ScanVolume

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from apab.array.beamwidth import half_power_widths_deg
+from apab.array.beamforming.feeding import Feeding
 from apab.array.directions import scan_angles_deg, separation_deg
-from apab.array.element import Radiator
-from apab.array.feeding import Feeding
-from apab.array.lobes import SIDELOBE_FLOOR, LobeSearch, Precision
+from apab.array.elements.element import Radiator
+from apab.array.lobes.beamwidth import half_power_widths_deg
+from apab.array.lobes.search import SIDELOBE_FLOOR, LobeSearch, Precision
 from apab.array.pattern import ArrayPattern
-from apab.array.phasors import phasors
-from apab.array.spatial import SpatialField
-from apab.array.survey import series_length
+from apab.array.radiation.phasors import phasors
+from apab.array.radiation.spatial import SpatialField
+from apab.array.radiation.sphere_survey import series_length
 from apab.blas import one_thread
 from apab.numeric import (
     Complexes,
@@ -81,7 +81,7 @@ class Ensemble:
             sidelobe_floor=_LIKELY_FLOOR * lobe.power / beam.power if lobe else SIDELOBE_FLOOR,
             eirp=pattern.total_drive * 10 ** (pattern.realized_gain_dbi / 10),
         )
-        samples = ensemble.field(Trials(pattern.weights[None], None)).globe.size
+        samples = ensemble.field(Trials(pattern.weights[None], None)).sphere.size
         terms = series_length(max(errors.position_error_m, default=0) / pattern.design.wavelength_m)
         samples = max(samples, 2 * terms**3 * pattern.n_elements)
         return replace(ensemble, batch=int(np.clip(_SURVEY_SAMPLES // samples, 1, _MAX_BATCH)))
@@ -126,7 +126,7 @@ class Ensemble:
         search = LobeSearch(field, self.beams, covered, _PRECISION)
         peaks, peak_power = search.peaks[:, 0], search.peak_power[:, 0]
         _, sidelobes = search.highest_sidelobes(field, self.sidelobe_floor)
-        # A seed's estimate may have been just under the floor, so look lower if that could matter.
+        # An estimate may have been just under the floor, so look lower if that could matter.
         if (sidelobes < 1.3 * self.sidelobe_floor * peak_power).any():
             _, sidelobes = search.highest_sidelobes(field)
         power = self._power(field, np.vstack((self.commanded, self.nulls)))

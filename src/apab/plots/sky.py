@@ -10,8 +10,8 @@ from matplotlib.ticker import MultipleLocator
 
 from apab.array import ArrayPattern
 from apab.array.directions import angles_deg, in_front, unit_vectors
-from apab.array.grating import reciprocal_lattice
-from apab.array.planar import PlanarField
+from apab.array.geometry.reciprocal_lattice import reciprocal_lattice
+from apab.array.radiation.planar import PlanarField
 from apab.numeric import Reals, decibels
 from apab.plots.aperture import draw_amplitudes
 from apab.plots.canvas import BLUE, COLOUR_MAP, GREY, ORANGE, VERMILION

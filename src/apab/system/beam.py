@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from apab.array import ArrayPattern
-from apab.array.batch import ArrayBatch
+from apab.array.batch.patterns import ArrayBatch
 from apab.array.sweep import steered
 from apab.errors import InputError
 from apab.numeric import Reals, decibels

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from apab.array import ArrayPattern
-from apab.array.batch import ArrayBatch
+from apab.array.batch.patterns import ArrayBatch
 from apab.errors import InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.envelope import Envelope

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.array import ArrayPattern
-from apab.array.batch import BATCH_FIGURES, ArrayBatch, in_batches, is_plain
+from apab.array.batch.patterns import BATCH_FIGURES, ArrayBatch, in_batches, is_plain
 from apab.array.figures import FIGURES
 from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.array import ArrayDesign

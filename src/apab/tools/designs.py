@@ -37,7 +37,7 @@ def pattern_of(design: ArrayDesign, call: Call) -> "ArrayPattern":
     design, parts = load_parts(design, call)
     resolved = design.resolved(parts.cell)
     if cell := parts.cell:
-        from apab.array.embedded import embedded_element
+        from apab.array.elements.embedded import embedded_element
 
         embedded_element(cell, design.freq_hz, call.progress, call.mapper)
     pattern = next((earlier for earlier in tuple(_recent) if earlier.design == resolved), None)

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from apab.array import ArrayPattern, Parts, Sites, Weights
-from apab.array.given import with_weights
+from apab.array.user_weights import with_weights
 from apab.errors import InputError
 from apab.farfield import FarField
 from apab.formats.hdf5 import encode_arrays, read_arrays
@@ -27,7 +27,7 @@ from apab.tools.patterns import get_pattern, put_pattern
 from apab.tools.tool import Call
 
 if TYPE_CHECKING:
-    from apab.array.imported import ImportedElements
+    from apab.array.elements.imported import ImportedElements
 
 
 def load_parts(given: ArrayDesign, call: Call) -> tuple[ArrayDesign, Parts]:
@@ -68,7 +68,7 @@ def _element(design: ArrayDesign, store: Store) -> "UnitCell | ImportedElements 
     if not is_id(design.element, "pattern"):
         return element_cell(design, store)
     # SciPy's splines take a while to import.
-    from apab.array.imported import ImportedElements
+    from apab.array.elements.imported import ImportedElements
 
     return ImportedElements(get_pattern(store, "element", design.element))
 

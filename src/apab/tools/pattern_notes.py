@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from apab.array import ArrayPattern
+from apab.array.beamforming.illumination import outline_is_round
 from apab.array.directions import angles_deg, separation_deg
-from apab.array.illumination import outline_is_round
-from apab.array.ripple import element_ripple_db
+from apab.array.element_ripple import element_ripple_db
 from apab.numeric import no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.element import IDEAL_ELEMENTS

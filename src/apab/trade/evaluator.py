@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from apab.array import ArrayPattern
-from apab.array.batch import BATCH_FIGURES, is_plain
+from apab.array.batch.patterns import BATCH_FIGURES, is_plain
 from apab.array.figures import FIGURES
 from apab.errors import InputError
 from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress

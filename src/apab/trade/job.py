@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.array import ArrayPattern
-from apab.array.batch import is_plain
+from apab.array.batch.patterns import is_plain
 from apab.array.figures import FIGURES
 from apab.errors import ApabError
 from apab.numeric import Reals

@@ -4,7 +4,7 @@ import numpy as np
 
 from apab.array.directions import unit_vectors
 from apab.array.pattern import ArrayPattern
-from apab.array.phasors import phasors
+from apab.array.radiation.phasors import phasors
 from apab.array.sweep import steered
 from apab.errors import InputError
 from apab.spec.synthesis import Beams

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from apab.array.field import Field
-from apab.array.illumination import facing
-from apab.array.lazy import lazy
+from apab.array.beamforming.illumination import facing
+from apab.array.cached import cached
 from apab.array.pattern import ArrayPattern
-from apab.array.phasors import blocks
+from apab.array.radiation.field import Field
+from apab.array.radiation.phasors import blocks
 from apab.errors import InputError
 from apab.numeric import Complexes, Reals, Samples
 
@@ -51,7 +51,7 @@ class Controls:
     def __len__(self) -> int:
         return int(self._asked.shape[1])
 
-    @lazy
+    @cached
     def positions(self) -> Reals:
         """[element, 3] of those that are driven, in wavelengths."""
         driven = np.flatnonzero(abs(self.radiating).sum(axis=1))
@@ -61,7 +61,7 @@ class Controls:
         """Those that give these weights, or come nearest."""
         return np.asarray(self.radiating.conj().T @ weights / self.sizes)
 
-    @lazy
+    @cached
     def present(self) -> Complexes:
         """The pattern's own settings, before quantisation."""
         return self.settings(self.pattern.ideal_weights)

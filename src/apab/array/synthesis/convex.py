@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apab.array.lazy import lazy
-from apab.array.lobes import LobeSearch, Precision
+from apab.array.cached import cached
+from apab.array.lobes.search import LobeSearch, Precision
 from apab.array.synthesis.cuts import UNBOUNDED, Cuts
 from apab.array.synthesis.problem import Limits, Problem
 from apab.numeric import Complexes, Indices, Progress, Reals, decibels, no_progress
@@ -139,11 +139,11 @@ class ConvexSolver:
         rows = self._in_shape[worst] * turn[:, None] * self._scale
         return [Cuts.new(rows, shape.directions[worst], shape.levels_db[worst], _SHAPE)]
 
-    @lazy
+    @cached
     def _sky(self) -> Reals:
         return self._problem.sky(_SKY_STEP)
 
-    @lazy
+    @cached
     def _in_shape(self) -> Complexes:
         return self._problem.controls.co_polar(self._problem.shape.directions)
 

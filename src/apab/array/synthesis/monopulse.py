@@ -6,10 +6,10 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from scipy import special
 
+from apab.array.beamforming.illumination import aperture, profile
+from apab.array.beamforming.taper import moved_null_products
 from apab.array.directions import great_circle, normalised
-from apab.array.illumination import aperture, profile
 from apab.array.pattern import ArrayPattern
-from apab.array.taper import moved_null_products
 from apab.errors import InputError
 from apab.numeric import Reals, Samples, decibels
 from apab.spec.beamformer import DEFAULT_SIDELOBE_DB

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from apab.array.cached import cached
 from apab.array.directions import great_circle, tangents
-from apab.array.field import Seeds, phase_spread
-from apab.array.lazy import lazy
-from apab.array.lobes import LobeSearch
+from apab.array.lobes.search import LobeSearch
 from apab.array.pattern import ArrayPattern
+from apab.array.radiation.field import Candidates, phase_spread
 from apab.array.synthesis.controls import Controls
 from apab.array.synthesis.nulls import null_points
 from apab.array.synthesis.regions import levels_within, region_points
@@ -79,7 +79,7 @@ class Problem:
         self.beam_db = self._level_of_the_beam()
         """The shape's level in the commanded direction, which all limits are relative to."""
 
-    @lazy
+    @cached
     def whitening(self) -> Reals:
         """W such that a step Δ crosses |ΔW| lobes of the untapered aperture."""
         places = self.controls.positions
@@ -99,20 +99,22 @@ class Problem:
         levels = [levels_within(region, directions) for region in regions]
         return np.asarray(np.min([np.full(len(directions), np.inf), *levels], axis=0))
 
-    def lobes_near_limits(self, search: LobeSearch, limits: Limits) -> Seeds:
+    def lobes_near_limits(self, search: LobeSearch, limits: Limits) -> Candidates:
         """Every sidelobe that could be over its limit, with its power."""
         near_db = float(decibels(search.peak_power[0, 0])) - 1 - 2 * limits.half_ripple_db
         lowest_db = min(
             limits.sidelobe_db, self.regions.levels_db.min(initial=np.inf) + limits.slack_db
         )
         if lowest_db == np.inf:
-            return Seeds(np.empty((0, 3)), np.empty(0), np.empty(0, dtype=np.intp))
-        seeds = search.sidelobe_seeds(search.field, np.array([10 ** ((near_db + lowest_db) / 10)]))
-        limit_db = np.minimum(
-            self.region_limits_db(seeds.directions) + limits.slack_db, limits.sidelobe_db
+            return Candidates(np.empty((0, 3)), np.empty(0), np.empty(0, dtype=np.intp))
+        candidates = search.sidelobe_candidates(
+            search.field, np.array([10 ** ((near_db + lowest_db) / 10)])
         )
-        seeds = seeds.where(decibels(seeds.estimates) > near_db + limit_db)
-        return search.sidelobes_from(seeds) if len(seeds.trials) else seeds
+        limit_db = np.minimum(
+            self.region_limits_db(candidates.directions) + limits.slack_db, limits.sidelobe_db
+        )
+        candidates = candidates.where(decibels(candidates.estimates) > near_db + limit_db)
+        return search.sidelobes_from(candidates) if len(candidates.trials) else candidates
 
     def sky(self, step: float) -> Reals:
         """[point, 3]: directions `step` lobe widths apart, and round a given main lobe's edge."""
@@ -127,7 +129,7 @@ class Problem:
         edge = self._around(np.array(ends))
         return np.concatenate((found, edge[(edge[:, 2] >= 0) | (not self.pattern.layout.planar)]))
 
-    @lazy
+    @cached
     def _given_radius(self) -> float:
         """In lobe widths, or 0. The goal's width is across the beam where it is narrowest."""
         if not self.goal.main_lobe_deg:
@@ -142,7 +144,7 @@ class Problem:
         headings = np.column_stack((np.cos(_HEADINGS), np.sin(_HEADINGS))) @ tangents(self.beam)
         return great_circle(self.beam, headings, angles + 0 * _HEADINGS)
 
-    @lazy
+    @cached
     def gram(self) -> Any:
         """B such that |beam|² / xᴴBx is what a search over phases raises, or holds to its floor.
 
@@ -155,7 +157,7 @@ class Problem:
         radiated = self.pattern.integrate().mean_intensity[0] / self.pattern.total_drive
         return sparse.diags_array(radiated * controls.sizes, format="csr")
 
-    @lazy
+    @cached
     def _covered(self) -> KDTree:
         return KDTree(np.vstack((self.beam, self.shape.directions)) @ self.whitening)
 

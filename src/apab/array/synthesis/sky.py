@@ -3,10 +3,10 @@
 import numpy as np
 
 from apab.array.directions import cosines, in_front
-from apab.array.field import WIDEST_LOBE
-from apab.array.globe import Globe
-from apab.array.phasors import blocks
-from apab.array.spatial import SpatialField
+from apab.array.radiation.field import WIDEST_LOBE
+from apab.array.radiation.phasors import blocks
+from apab.array.radiation.spatial import SpatialField
+from apab.array.radiation.sphere_grid import SphereGrid
 from apab.array.synthesis.controls import Controls
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes, Reals
@@ -19,10 +19,10 @@ def sky_points(controls: Controls, whitening: Reals, step: float) -> Reals:
     pattern, lengths = controls.pattern, np.linalg.norm(whitening, axis=0)
     if not pattern.layout.planar:
         angle = step * min(1 / (lengths.max() + 0.5), WIDEST_LOBE)
-        globe = Globe.resolving(2, angle, angle, front_only=False)
-        rows = globe.at(np.arange(globe.rows)[:, None], np.arange(globe.columns))
+        sphere = SphereGrid.resolving(2, angle, angle, front_only=False)
+        rows = sphere.at(np.arange(sphere.rows)[:, None], np.arange(sphere.columns))
         stride = (1 / np.hypot(rows[..., 0], rows[..., 1])).astype(int)
-        return np.asarray(rows[np.arange(globe.columns) % stride == 0])
+        return np.asarray(rows[np.arange(sphere.columns) % stride == 0])
     squares, axes = np.linalg.eigh((whitening @ whitening.T)[:2, :2])
     counts = (np.maximum(np.sqrt(abs(squares)) + 0.5, 1 / WIDEST_LOBE) / step).astype(int)
     across, along = (np.linspace(-1, 1, 2 * count + 1) for count in counts)
@@ -46,17 +46,17 @@ def radiated_power_matrix(controls: Controls) -> Complexes:
         if (kernel := controls.radiator.element.kernel(spacing)) is not None:
             return np.asarray(controls.radiating.conj().T @ kernel @ controls.radiating)
     layers = feeding.layers(pattern.weights[None])
-    fine = SpatialField(feeding.layout, wavelength_m, controls.radiator, layers).globe
+    fine = SpatialField(feeding.layout, wavelength_m, controls.radiator, layers).sphere
     # An integral needs half the samples of a search.
-    globe = Globe(fine.axis, fine.rows // 2 + 1, fine.columns // 4 * 2 + 2, fine.front_only)
-    if globe.size * count**2 > _MAX_GRAM_TERMS:
+    sphere = SphereGrid(fine.axis, fine.rows // 2 + 1, fine.columns // 4 * 2 + 2, fine.front_only)
+    if sphere.size * count**2 > _MAX_GRAM_TERMS:
         remedy = "is too large to synthesise with this element or shape; use fewer elements."
         raise InputError("array", MISSING, remedy)
     gram = np.zeros((count, count), dtype=complex)
-    for block in blocks(globe.rows, globe.columns, 1 << 12):
-        directions = globe.at(np.arange(globe.rows)[block, None], np.arange(globe.columns))
+    for block in blocks(sphere.rows, sphere.columns, 1 << 12):
+        directions = sphere.at(np.arange(sphere.rows)[block, None], np.arange(sphere.columns))
         responses = controls.responses(directions.reshape(-1, 3))
-        responses *= np.repeat(globe.weights[block], globe.columns)[:, None, None] ** 0.5
+        responses *= np.repeat(sphere.weights[block], sphere.columns)[:, None, None] ** 0.5
         flat = responses.reshape(-1, count)
         gram += flat.conj().T @ flat
     return gram

@@ -1,0 +1,1 @@
+"""The figures of many arrays at once, for studies."""

@@ -1,0 +1,1 @@
+"""From a taper and a direction to the drive of every feed."""

@@ -1,0 +1,163 @@
+"""From an element's weight to what its feeds radiate: polarisation, rotation and coupling."""
+
+import numpy as np
+
+from apab.array.cached import cached
+from apab.array.directions import cosines, unit_vectors
+from apab.array.elements.coupling import ActiveMatch, Coupling, couple
+from apab.array.elements.element import Element, Radiator
+from apab.array.elements.polarization import (
+    Reference,
+    boresight_fields,
+    feed_drive,
+    leading_polarization,
+    purest_drives,
+)
+from apab.array.geometry.layout import Layout
+from apab.array.radiation.planar import PlanarField
+from apab.errors import MISSING, InputError
+from apab.network import Network
+from apab.numeric import Complexes, Reals, no_progress, squared_magnitude
+from apab.spec.array import ArrayDesign
+
+
+class Feeding:
+    """A linear map from weights [element] to layers [layer, element], which `radiator` radiates."""
+
+    def __init__(
+        self, design: ArrayDesign, layout: Layout, element: Element, network: Network | None
+    ) -> None:
+        drive = feed_drive(design, element, len(layout))
+        self.feed_drives = drives = drive[None]
+        """[element, feed]: how each shares its weight. One row stands for all if they are alike."""
+        turned_elements = layout.rotation is not None
+        if layout.rotation is not None:
+            turned = element.turned_drives(drive, layout.rotation)
+            layout, drives = (layout.turned(), drives) if turned is None else (layout, turned)
+        self.layout = layout
+        self._element, self._wavelength_m = element, design.wavelength_m
+
+        beam = unit_vectors(design.steer_theta_deg, design.steer_phi_deg)
+        self.reference: Reference | None = None
+        self.alignment: Reals | None = None
+        """[element]: the phase, in turns, that puts the co-polar fields in step."""
+        if element.polarised:
+            boresight = drive @ boresight_fields(element, len(layout))
+            name = design.polarization or leading_polarization(boresight)
+            self.reference = Reference(name, self._leading_frame(beam))
+            if design.polarization_tracking:
+                drives = purest_drives(self._fields(beam), self.reference.vectors(beam))
+                self.feed_drives = drives
+            elif len(drives) > 1 or layout.frames is not None:
+                # A flat array's turned elements are put in step once, at broadside.
+                towards = self.reference.frame[2] if self._flat else beam
+                fields = (drives[..., None] * self._fields(towards)).sum(axis=1)
+                co_polar = fields @ self.reference.vectors(towards).conj()
+                self.alignment = -np.angle(co_polar.round(12) + 0) / (2 * np.pi)
+
+        self.coupling: Coupling | None = None
+        self._transfer = None
+        if network:
+            feeds = element.n_feeds
+            self.coupling = couple(design, network, layout, feeds, element.includes_losses)
+            self._transfer = self.coupling.transfer
+        self._per_feed = bool(self.coupling and len(self.coupling.S) > len(layout))
+        if self._per_feed and turned_elements:
+            remedy = "with turned elements, give a network with one port for each element."
+            raise InputError("coupling", design.coupling, remedy)
+        if len(drives) == 1 and not (self._per_feed and self._transfer is not None):
+            self.radiator, self._drives = Radiator(element, drives), np.ones((1, 1), dtype=complex)
+        else:
+            self.radiator = Radiator(element, np.eye(element.n_feeds, dtype=complex))
+            self._drives = drives.T
+
+    def layers(self, weights: Complexes) -> Complexes:
+        """[..., layer, element], from weights [..., element]."""
+        if self._transfer is None:
+            return weights[..., None, :] * self._drives.astype(weights.dtype)
+        radiating = self._incident(weights) @ self._transfer.T
+        if self._per_feed:
+            return radiating.reshape(*weights.shape, -1).swapaxes(-1, -2)
+        return radiating[..., None, :] * self._drives
+
+    def per_weight(self, responses: Complexes) -> Complexes:
+        """Responses to each layer of each element, [..., layer, element], as [..., element]."""
+        if self._transfer is None:
+            return np.asarray((responses * self._drives).sum(axis=-2))
+        columns = self.layers(np.eye(len(self.layout), dtype=complex))
+        return np.tensordot(responses, columns, ((-2, -1), (1, 2)))
+
+    def incident_power(self, weights: Complexes, radiated: Reals) -> Reals:
+        """What the `radiated` mean intensity would be if none of the power sent were lost."""
+        element, coupling = self._element, self.coupling
+        # The share of the power that goes in: with these weights, and at a port driven alone.
+        active, alone = np.ones(()), 1.0
+        if coupling and not (element.includes_losses and element.includes_mismatch):
+            active = coupling.accepted(self._incident(weights))
+            alone = 1 - squared_magnitude(coupling.S.diagonal()).mean()
+            if min(active.min(), alone) <= 0:
+                remedy = (
+                    "returns all the power sent to it, or more; check that the network is passive."
+                )
+                raise InputError("coupling", MISSING, remedy)
+        if element.includes_losses:
+            # Summed embedded fields hold the active mismatch already. An isolated element's gain,
+            # summed over a close array, can promise more than is sent.
+            sent = squared_magnitude(weights).sum(axis=-1)
+            return np.asarray(np.maximum(sent / alone, radiated / active))
+        if coupling and element.includes_mismatch:
+            # The network's active mismatch takes the place of the element's own.
+            return radiated * max(alone / element.efficiency, 1) / active
+        if self.matched_at_broadside:
+            sent = squared_magnitude(weights).sum(axis=-1)
+            return np.asarray(np.maximum(sent * self._radiated_at_broadside, radiated))
+        return radiated / (element.efficiency * active)
+
+    @property
+    def matched_at_broadside(self) -> bool:
+        """Whether what the element's pattern loses with scan, beyond cos θ, is taken as reflected.
+
+        A lossless flat array has a scan loss of cos θ, however narrow its element's pattern.
+        """
+        return self._element.narrow and self.layout.planar and not self.coupling
+
+    @cached
+    def _radiated_at_broadside(self) -> float:
+        """For each unit of drive."""
+        level = np.exp(
+            2j * np.pi * (np.zeros(len(self.layout)) if self.alignment is None else self.alignment)
+        )
+        field = PlanarField.of(self.layout, self._wavelength_m, self.radiator, self.layers(level))
+        return float(field.radiation(no_progress).mean_intensity[0]) / len(level)
+
+    def match(self, weights: Complexes) -> ActiveMatch | None:
+        if self.coupling is None:
+            return None
+        incident = self._incident(weights)
+        waves = (incident, self.coupling.reflected(incident))
+        return ActiveMatch(*(wave.reshape(len(weights), -1) for wave in waves))
+
+    def _incident(self, weights: Complexes) -> Complexes:
+        """[..., port]."""
+        if not self._per_feed:
+            return weights
+        return (weights[..., None] * self.feed_drives).reshape(*weights.shape[:-1], -1)
+
+    @property
+    def _flat(self) -> bool:
+        frames = self.layout.frames
+        return frames is None or bool(np.allclose(frames[:, 2, 2], 1))
+
+    def _leading_frame(self, beam: Reals) -> Reals:
+        """A flat array's own axes; else those of the element that most nearly faces the beam."""
+        if self._flat or self.layout.frames is None:
+            return np.eye(3)
+        return np.asarray(self.layout.frames[(self.layout.frames[:, 2] @ beam).round(9).argmax()])
+
+    def _fields(self, direction: Reals) -> Complexes:
+        """[element, feed, 3] in the array's axes. One row stands for elements that are alike."""
+        frames = self.layout.frames
+        if frames is None:
+            frames = np.tile(np.eye(3), (len(self.layout) if self._element.individual else 1, 1, 1))
+        local = self._element.fields(*cosines(frames @ direction))
+        return np.asarray(np.moveaxis(local, -1, 0) @ frames + 0j)

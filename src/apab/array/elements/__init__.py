@@ -1,0 +1,1 @@
+"""What one element radiates, and how the elements couple."""

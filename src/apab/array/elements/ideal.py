@@ -1,0 +1,107 @@
+"""Matched, lossless elements whose patterns have closed forms.
+
+The polarised ones have two feeds, which radiate along x and along y.
+"""
+
+import numpy as np
+from scipy import special
+
+from apab.array.directions import ludwig_axes
+from apab.array.elements.element import Element
+from apab.numeric import Complexes, Reals, Samples
+from apab.spec.array import ArrayDesign
+from apab.spec.element import DIPOLES
+
+
+def ideal_element(design: ArrayDesign) -> Element:
+    if design.element in DIPOLES:
+        height = design.dipole_height_m and design.dipole_height_m / design.wavelength_m
+        return Dipoles(short=design.element == "short_dipole", height=height)
+    if design.element == "isotropic":
+        return Isotropic()
+    exponent = 1.0 if design.cosine_exponent is None else design.cosine_exponent
+    return Cosine(exponent, polarised=design.polarization is not None)
+
+
+class Isotropic(Element):
+    polarised = False
+    radiates_backwards = reaches_horizon = True
+
+    def fields(self, u: Reals, v: Reals, w: Reals) -> Samples:
+        return self.common_gain(u, v, w)[None, None]
+
+    def common_gain(self, u: Reals, v: Reals, w: Reals) -> Reals:
+        return np.ones(np.broadcast_shapes(u.shape, v.shape, w.shape), w.dtype)
+
+    def kernel(self, k_rho: Reals) -> Reals:
+        return np.sinc(k_rho / np.pi)
+
+    def turned_drives(self, drive: Complexes, angles: Reals) -> Complexes:
+        return drive[None]
+
+
+class Cosine(Element):
+    """Power cos^q θ in front and nothing behind, with no Ludwig-3 cross-polar field."""
+
+    def __init__(self, exponent: float = 1.0, polarised: bool = False) -> None:
+        self.exponent, self.polarised = exponent, polarised
+        self.n_feeds = 2 if polarised else 1
+        self.reaches_horizon, self.narrow = exponent == 0, exponent > 1
+        self.size = exponent**0.5 / 2
+
+    def fields(self, u: Reals, v: Reals, w: Reals) -> Samples:
+        amplitude = np.sqrt(self.common_gain(u, v, w))
+        if not self.polarised:
+            return amplitude[None, None]
+        return ludwig_axes(u, v, abs(w), amplitude)
+
+    def common_gain(self, u: Reals, v: Reals, w: Reals) -> Reals:
+        shape: Samples = w >= 0 if self.reaches_horizon else np.maximum(w, 0)
+        if self.exponent not in (0, 1):
+            shape = shape**self.exponent
+        return np.multiply(shape, 2 * (self.exponent + 1), dtype=w.dtype)
+
+    def kernel(self, k_rho: Reals) -> Reals:
+        """Sonine's integral, which for q = 1 is 2 J₁(kρ)/kρ."""
+        if self.exponent == 1:
+            k_rho = np.maximum(k_rho, 1e-30)
+            return np.asarray(2 * special.j1(k_rho) / k_rho)
+        return np.asarray(special.hyp0f1((self.exponent + 3) / 2, -(k_rho**2) / 4))
+
+    def turned_drives(self, drive: Complexes, angles: Reals) -> Complexes:
+        return _turned(drive, angles) if self.polarised else drive[None]
+
+
+class Dipoles(Element):
+    """Crossed half-wave or short dipoles, alone or `height` wavelengths above a ground plane."""
+
+    n_feeds = 2
+
+    def __init__(self, short: bool, height: float | None) -> None:
+        self.short, self.height = short, height
+        self.radiates_backwards = self.reaches_horizon = height is None
+        self.size = 0.5 + 4 * (height or 0)
+
+    def fields(self, u: Reals, v: Reals, w: Reals) -> Samples:
+        u, v, w = np.broadcast_arrays(u, v, w)
+        # The part of each dipole's axis that lies across the direction.
+        fields = np.array([[1 - u * u, -u * v, -u * w], [-u * v, 1 - v * v, -v * w]])
+        if self.short:
+            fields *= 1.5**0.5
+        else:
+            # cos(πc/2) / (1 - c²), in a form that holds along the wire.
+            along = abs(np.array([u, v]))[:, None]
+            fields *= 1.6409**0.5 * np.pi / 2 * np.sinc((1 - along) / 2) / (1 + along)
+        if self.height:
+            fields *= 2 * np.sin(2 * np.pi * self.height * np.maximum(w, 0))
+        return fields
+
+    def turned_drives(self, drive: Complexes, angles: Reals) -> Complexes | None:
+        square_on = np.allclose(np.sin(2 * angles), 0)
+        return _turned(drive, angles) if self.short or square_on else None
+
+
+def _turned(drive: Complexes, angles: Reals) -> Complexes:
+    cosine, sine = np.cos(angles), np.sin(angles)
+    x, y = drive
+    return np.column_stack((cosine * x - sine * y, sine * x + cosine * y))

@@ -1,0 +1,1 @@
+"""Where the elements are, and which way they face."""

@@ -1,0 +1,1 @@
+"""A pattern's beams, sidelobes and beamwidths, refined off any grid."""

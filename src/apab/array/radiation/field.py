@@ -1,0 +1,119 @@
+"""What the search for lobes needs of a pattern, however it is summed."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from apab.array.elements.element import Radiator
+from apab.numeric import Flags, Indices, Progress, Reals
+
+WIDEST_LOBE = 0.25
+"""In radians: the scale on which a small array's pattern is searched."""
+
+STENCIL = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1)], dtype=float)
+_FIRST_DIFFERENCES = np.array([[0, 1, -1, 0, 0, 0, 0], [0, 0, 0, 1, -1, 0, 0]]).T / 2
+_MIXED = [1, -0.5, -0.5, -0.5, -0.5, 0.5, 0.5]
+_SECOND_DIFFERENCES = np.array([[-2, 1, 1, 0, 0, 0, 0], _MIXED, _MIXED, [-2, 0, 0, 1, 1, 0, 0]]).T
+_LEAN = np.array([2e-5, 0.7e-5, 0.3e-5])
+_TINY = 1e-300
+
+
+class Candidates(NamedTuple):
+    """Where lobes might be."""
+
+    directions: Reals
+    """[candidate, 3]."""
+    estimates: Reals
+    """The power expected at the top of each."""
+    trials: Indices
+
+    @property
+    def merit(self) -> Reals:
+        """The estimates, leaning slightly one way so that rounding never decides between equals."""
+        return np.asarray(self.estimates * (1 + self.directions @ _LEAN))
+
+    def ranked(self) -> "Candidates":
+        """By trial, and then from the highest down."""
+        return self.where(np.lexsort((-self.merit, self.trials)))
+
+    def where(self, chosen: Indices | Flags | slice) -> "Candidates":
+        return Candidates(self.directions[chosen], self.estimates[chosen], self.trials[chosen])
+
+    @staticmethod
+    def joined(parts: "list[Candidates]") -> "Candidates":
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Shape(NamedTuple):
+    """The logarithm of a pattern at some points, and its derivatives per lobe width."""
+
+    level: Reals
+    slope: Reals
+    """[point, 2]."""
+    curvature: Reals
+    """[point, 2, 2]."""
+
+    @staticmethod
+    def of_stencil(power: Reals, spacing: Reals | float) -> "Shape":
+        """From the power at `STENCIL` × `spacing` round each point, as [point, 7]."""
+        level = np.log(power.astype(float) + _TINY)
+        change = level - level[:, :1]
+        curvature = (change @ _SECOND_DIFFERENCES / spacing**2).reshape(-1, 2, 2)
+        return Shape(level[:, 0], change @ _FIRST_DIFFERENCES / spacing, curvature)
+
+
+@dataclass(frozen=True)
+class Radiation:
+    mean_intensity: Reals
+    """[trial]: the mean of the pattern over the sphere."""
+    sketch: "Field"
+    """The same pattern, quick to evaluate and good enough to search or draw."""
+    relative_error: float = 0.0
+    """The estimated error in `mean_intensity`."""
+
+
+class Field(Protocol):
+    """The power pattern of one array, or of several trials of it with different errors."""
+
+    @property
+    def n_trials(self) -> int: ...
+
+    @property
+    def radiator(self) -> Radiator: ...
+
+    @property
+    def lobe_width(self) -> float:
+        """The narrowest, in radians."""
+
+    @property
+    def smooth(self) -> bool:
+        """Whether it is free of cusps."""
+
+    @property
+    def creased(self) -> bool:
+        """Whether its elements' horizons cross it."""
+
+    @property
+    def spread(self) -> Reals:
+        """M such that ΔᵀMΔ is the mean-square phase change across the array for a step Δ."""
+
+    def power(self, directions: Reals, trials: Indices | None = None) -> Reals:
+        """Towards unit vectors [point, ..., 3], in the trial of each point."""
+
+    def shape(self, directions: Reals, trials: Indices) -> Shape: ...
+
+    def moved(self, directions: Reals, steps: Reals) -> Reals:
+        """[point, step, 3], from [point, 3] by `steps` [point, step, 2] in lobe widths."""
+
+    def candidates(self, beams: Reals, floor: Reals) -> Candidates:
+        """Maxima above each trial's `floor`, looking more closely round `beams` [beam, 3]."""
+
+    def radiation(self, progress: Progress) -> Radiation: ...
+
+
+def phase_spread(positions: Reals, amplitudes: Reals) -> Reals:
+    """See `Field.spread`. Positions are [element, 3], in wavelengths about the centre."""
+    weighted = positions.T * (amplitudes / amplitudes.sum())
+    centre = weighted.sum(axis=1)
+    return np.asarray((2 * np.pi) ** 2 * (weighted @ positions - np.outer(centre, centre)))

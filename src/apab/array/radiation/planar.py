@@ -1,0 +1,171 @@
+"""The pattern of a flat array of like elements, element × array factor, searched in (u, v)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from apab.array.cached import cached
+from apab.array.directions import cosines, height, in_front
+from apab.array.elements.element import Radiator
+from apab.array.geometry.layout import Layout
+from apab.array.radiation.array_factor import ArrayFactor, GridFactor
+from apab.array.radiation.field import (
+    STENCIL,
+    WIDEST_LOBE,
+    Candidates,
+    Radiation,
+    Shape,
+    phase_spread,
+)
+from apab.array.radiation.lobe_candidates import planar_candidates
+from apab.array.radiation.radiated_power import integrate_costly, integrate_smooth
+from apab.numeric import Complexes, Indices, Progress, Reals, squared_magnitude
+
+_FIRST = ((1, 0), (0, 1))
+_SECOND = (((2, 1), (1, 0)), ((0, 1), (1, 2)))
+
+
+@dataclass(frozen=True, eq=False)
+class PlanarField:
+    """See `Field`. Its lobes are those in front of the array."""
+
+    factor: ArrayFactor
+    radiator: Radiator
+    spread: Reals
+    n_trials = 1
+    creased = False
+
+    @staticmethod
+    def of(
+        layout: Layout, wavelength_m: float, radiator: Radiator, layers: Complexes
+    ) -> "PlanarField":
+        positions = layout.centred_m / wavelength_m
+        spread = phase_spread(positions, abs(layers).sum(axis=0))
+        return PlanarField(_factor(layout, wavelength_m, layers), radiator, spread)
+
+    @cached
+    def lobe_widths(self) -> Reals:
+        """In u and in v."""
+        return np.minimum(1 / (self.factor.extent + self.radiator.element.size), WIDEST_LOBE)
+
+    @property
+    def lobe_width(self) -> float:
+        return float(self.lobe_widths.min())
+
+    @property
+    def smooth(self) -> bool:
+        return self.radiator.element.smooth
+
+    def power(self, directions: Reals, trials: Indices | None = None) -> Reals:
+        u, v, w = cosines(directions)
+        return self.radiator.intensity(u, v, w, self.factor.at(u, v))
+
+    def power_on_grid(self, u: Reals, v: Reals) -> Reals:
+        """[u, v] in front, for evenly spaced `u` and `v`."""
+        column = u[:, None]
+        return self.radiator.intensity(column, v, height(column, v), self.factor.on_grid(u, v))
+
+    def moved(self, directions: Reals, steps: Reals) -> Reals:
+        return in_front(directions[:, None, :2] + steps @ self._scale)
+
+    def candidates(self, beams: Reals, floor: Reals) -> Candidates:
+        return planar_candidates(self.factor, self.radiator, self.lobe_widths, beams, floor)
+
+    def shape(self, directions: Reals, trials: Indices) -> Shape:
+        """The array factor's share is exact; the element's is by differences."""
+        points = directions[:, :2]
+        derivatives = self.factor.derivatives(points[:, 0], points[:, 1])
+        value = derivatives[..., 0, 0] + 1e-60
+        first, second = derivatives[..., *_FIRST], derivatives[..., *_SECOND]
+        power = squared_magnitude(value).sum(axis=0)
+        slope = 2 * (value.conj()[..., None] * first).real.sum(axis=0) / power[:, None]
+        bend = (
+            value.conj()[..., None, None] * second + first[..., None] * first[..., None, :].conj()
+        )
+        curvature = 2 * bend.real.sum(axis=0) / power[:, None, None]
+        curvature -= slope[:, :, None] * slope[:, None, :]
+
+        stencil, spacing = self._element_stencil(points)
+        u, v = stencil[..., 0], stencil[..., 1]
+        if len(value) == 1:
+            gain = self.radiator.gain(u, v, height(u, v))
+        else:
+            # Which mixture of the layers radiates changes across the stencil too.
+            step = (stencil - points[:, None]).swapaxes(1, 2)
+            slopes = first[..., None] + second @ step / 2
+            mixture = value[..., None] + (slopes * step).sum(axis=-2)
+            gain = self.radiator.intensity(u, v, height(u, v), mixture)
+            gain /= squared_magnitude(mixture).sum(axis=0)
+        element = Shape.of_stencil(gain, spacing)
+
+        scale = self._scale
+        slope += element.slope
+        outward = (slope * points).sum(axis=1)
+        shape = Shape(
+            np.log(power) + element.level,
+            slope @ scale.T,
+            scale @ (curvature + element.curvature) @ scale.T,
+        )
+        if self.radiator.element.reaches_horizon:
+            self._hold_to_horizon(points, outward, shape)
+        return shape
+
+    def radiation(self, progress: Progress) -> Radiation:
+        element = self.radiator.element
+        if element.costly:
+            power, error, sketch = integrate_costly(self.radiator.gain, self, progress)
+            drawn = replace(self, radiator=self.radiator.with_gain(sketch))
+            return Radiation(np.array([power / (4 * np.pi)]), drawn, error)
+        mean = self.factor.mean_power(element.kernel)
+        return Radiation(np.array([mean or integrate_smooth(self) / (4 * np.pi)]), self)
+
+    @cached
+    def _scale(self) -> Reals:
+        """Rows that are each one lobe width long in (u, v)."""
+        squares, axes = np.linalg.eigh(self.factor.metric)
+        widths = np.minimum(1 / (np.sqrt(squares) + self.radiator.element.size), WIDEST_LOBE)
+        return np.asarray((axes * widths).T)
+
+    def _element_stencil(self, points: Reals) -> tuple[Reals, Reals]:
+        """Points for differences of the element's gain, clear of the horizon, and their spacing."""
+        radius = np.hypot(points[:, :1], points[:, 1:])
+        widest = min(1e-4, self.lobe_width / 100)
+        if self.radiator.element.reaches_horizon:
+            inside = np.minimum(radius, 1 - 1e-6)
+            points = points * (inside + 1e-30) / (radius + 1e-30)
+            spacing = np.minimum((1 - inside) / 2, widest)
+        else:
+            spacing = np.clip((1 - radius) / 100, 1e-12, widest)
+        return points[:, None] + spacing[:, None] * STENCIL, spacing
+
+    def _hold_to_horizon(self, points: Reals, outward: Reals, shape: Shape) -> None:
+        """Where the pattern still rises at the horizon, leave only its variation along it."""
+        held = np.flatnonzero((np.hypot(*points.T) > 1 - 1e-12) & (outward > 0))
+        if not held.size:
+            return
+        normal = points[held] @ self._scale.T
+        normal /= np.linalg.norm(normal, axis=1, keepdims=True)
+        radial = normal[:, :, None] * normal[:, None, :]
+        tangential = np.eye(2) - radial
+        rim = outward[held, None, None] * (self._scale @ self._scale.T)
+        shape.slope[held] = np.einsum("kij,kj->ki", tangential, shape.slope[held])
+        shape.curvature[held] = tangential @ (shape.curvature[held] - rim) @ tangential - radial
+
+
+def _factor(layout: Layout, wavelength_m: float, layers: Complexes) -> ArrayFactor:
+    grid = layout.grid
+    if grid and grid.row_shift_m in (0, grid.pitch_m[0] / 2):
+        # A triangular lattice is every other point of a grid with half its pitch.
+        (nx, ny), (dx, dy), fine = grid.shape, grid.pitch_m, 1 + bool(grid.row_shift_m)
+        pitch = (dx / fine / wavelength_m, dy / wavelength_m)
+        if len(layout) == fine * nx * ny:
+            return GridFactor(layers.reshape(-1, nx, ny), pitch)
+        weights = np.zeros((len(layers), fine * nx, ny), dtype=complex)
+        ix, iy = np.divmod(grid.cells, ny)
+        weights[:, fine * ix + iy % fine, iy] = layers
+        return GridFactor(weights, pitch)
+    from apab.array.radiation.irregular_factor import (
+        ScatteredFactor,  # FINUFFT takes a while to import
+    )
+
+    return ScatteredFactor(np.ascontiguousarray(layers), layout.centred_m[:, :2] / wavelength_m)

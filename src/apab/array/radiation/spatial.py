@@ -1,0 +1,196 @@
+"""The pattern of any array, or of many trials of it at once, searched on the sphere."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from apab.array.cached import cached
+from apab.array.directions import normalised, tangents
+from apab.array.elements.element import Radiator
+from apab.array.geometry.layout import Layout
+from apab.array.radiation.element_lines import ElementLines
+from apab.array.radiation.field import (
+    STENCIL,
+    WIDEST_LOBE,
+    Candidates,
+    Radiation,
+    Shape,
+    phase_spread,
+)
+from apab.array.radiation.phasors import blocks
+from apab.array.radiation.sampled_maxima import NEAR_BEAM_WIDTHS, grid_maxima
+from apab.array.radiation.sphere_grid import SphereGrid
+from apab.array.radiation.sphere_survey import Series, survey
+from apab.errors import MISSING, InputError
+from apab.numeric import Complexes, Indices, Progress, Reals, Samples, no_progress
+
+MAX_DIRECTIONS = 30_000_000
+MAX_TERMS = 3e10
+"""Directions × lines: a few minutes' work."""
+
+_OVERSAMPLING = 3.2
+_COARSEST_STEP = math.radians(3)
+# Each element's horizon is a crease, which the integral must resolve.
+_COARSEST_CURVED_STEP = math.radians(1)
+_STENCIL_WIDTHS = 0.01
+
+
+class SpatialField:
+    """See `Field`. A flat array's lobes are those in front of it.
+
+    `layers` is [trial, layer, element]. `shifts_m` [trial, element, 3] moves each trial's elements;
+    the survey then sums a series in the angle from `beam`, and single points are exact.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        wavelength_m: float,
+        radiator: Radiator,
+        layers: Complexes,
+        shifts_m: Reals | None = None,
+        beam: Reals | None = None,
+    ) -> None:
+        self.n_trials, self.radiator = len(layers), radiator
+        self._planar, self._element = layout.planar, radiator.element
+        self._layers: Samples = layers.astype(np.complex64) if self.n_trials > 1 else layers
+        self._positions = layout.centred_m / wavelength_m
+        self._lines = self._point_lines = ElementLines.of(layout, wavelength_m, radiator)
+        self._shifts = None if shifts_m is None else shifts_m / wavelength_m
+        self._beam = np.zeros(3) if beam is None else beam
+        if shifts_m is not None:
+            self._point_lines = ElementLines.singly(layout, wavelength_m, radiator)
+        self._size = layout.span_m / wavelength_m + self._element.size
+        self.lobe_width = min(1 / self._size, WIDEST_LOBE)
+        self.creased = layout.frames is not None and not self._element.radiates_backwards
+        self._surveyed: tuple[Samples, Reals] | None = None
+        self.smooth = self._element.smooth and not self.creased
+
+    @cached
+    def spread(self) -> Reals:
+        return phase_spread(self._positions, abs(self._layers).sum(axis=(0, 1), dtype=float))
+
+    @cached
+    def sphere(self) -> SphereGrid:
+        axis = self._lines.axis
+        across = np.delete(self._positions, axis, axis=1)
+        girth = 2 * np.hypot(*across.T).max() + self._element.size + 0.5
+        # A flat array's fringes are never much finer than those of its longer side.
+        length = np.ptp(self._positions[:, axis]) + self._element.size + 0.5
+        coarsest = _COARSEST_CURVED_STEP if self.creased else _COARSEST_STEP
+        sizes = (max(length, girth) if self._planar else self._size, girth)
+        row_step, column_step = (min(1 / (_OVERSAMPLING * size), coarsest) for size in sizes)
+        one_sided = self._lines.frames is None and not self._element.radiates_backwards
+        front_only = one_sided and axis != 2
+        sphere = SphereGrid.resolving(axis, row_step, column_step, front_only)
+        if sphere.size > MAX_DIRECTIONS or sphere.size * len(self._lines) > MAX_TERMS:
+            remedy = (
+                f"{len(self._positions):,} elements over {self._size:,.0f} wavelengths are too "
+                "many to sum directly; use fewer, or a smaller aperture."
+            )
+            raise InputError("array", MISSING, remedy)
+        return sphere
+
+    def power(self, directions: Samples, trials: Indices | None = None) -> Reals:
+        """In single precision if the directions are."""
+        if not directions.size:
+            return np.zeros(directions.shape[:-1])
+        parts = [
+            self._point_lines.power(rows, amplitudes)
+            for rows, amplitudes in self._amplitudes(directions, trials)
+        ]
+        return np.concatenate(parts).astype(float).reshape(directions.shape[:-1])
+
+    def vectors(self, directions: Reals) -> Complexes:
+        """[..., axis]: the first trial's field, with phase referred to the array's centre."""
+        parts = [
+            self._point_lines.vectors(rows, amplitudes)
+            for rows, amplitudes in self._amplitudes(directions, None)
+        ]
+        return np.concatenate(parts).reshape(*directions.shape[:-1], -1)
+
+    def shape(self, directions: Reals, trials: Indices) -> Shape:
+        around = self.moved(directions, _STENCIL_WIDTHS * STENCIL[None])
+        return Shape.of_stencil(self.power(around, trials), _STENCIL_WIDTHS)
+
+    def moved(self, directions: Reals, steps: Reals) -> Reals:
+        first, second = np.moveaxis(tangents(directions), -2, 0)
+        # Gram-Schmidt in the metric, so that each axis is one lobe width long.
+        first /= self._lobes_crossed(first, first) ** 0.5
+        second -= self._lobes_crossed(first, second) * first
+        second /= self._lobes_crossed(second, second) ** 0.5
+        moved = normalised(directions[:, None] + steps @ np.stack((first, second), axis=1))
+        if self._planar:
+            moved[..., 2] = abs(moved[..., 2])
+        return moved
+
+    def candidates(self, beams: Reals, floor: Reals) -> Candidates:
+        places, estimates, trials = grid_maxima(self._survey(no_progress)[0], floor)
+        candidates = Candidates(self.sphere.at(*(places.T - 1)), estimates, trials)
+        if self._planar:
+            candidates = candidates.where(candidates.directions[:, 2] > -_COARSEST_STEP)
+            candidates.directions[:, 2] = abs(candidates.directions[:, 2])
+        if self.n_trials > 1:
+            return candidates
+        return Candidates.joined(
+            [candidates, *(self._candidates_near(beam, floor) for beam in beams)]
+        )
+
+    def radiation(self, progress: Progress) -> Radiation:
+        return Radiation(self._survey(progress)[1], self)
+
+    def _candidates_near(self, beam: Reals, floor: Reals) -> Candidates:
+        widths = NEAR_BEAM_WIDTHS[12:-12:2]
+        steps = np.stack(np.meshgrid(widths, widths, indexing="ij"), axis=-1)
+        power = self.power(self.moved(beam[None], steps.reshape(1, -1, 2)).astype(np.float32))
+        places, estimates, trials = grid_maxima(power.reshape(len(widths), -1, 1), floor)
+        steps = widths[0] + places * (widths[1] - widths[0])
+        return Candidates(self.moved(beam[None], steps[None])[0], estimates, trials)
+
+    @cached
+    def _metric(self) -> Reals:
+        """Even where the aperture is seen edge-on, a lobe is no wider than 1/√size."""
+        evenly = phase_spread(self._positions, np.ones(len(self._positions)))
+        least = self._size + self._element.size**2 + WIDEST_LOBE**-2
+        return np.asarray(12 / (2 * np.pi) ** 2 * evenly + least * np.eye(3))
+
+    def _lobes_crossed(self, one: Reals, other: Reals) -> Reals:
+        return np.asarray((one @ self._metric * other).sum(axis=1, keepdims=True))
+
+    @cached
+    def _table(self) -> Complexes:
+        return self._point_lines.arranged(self._layers)
+
+    def _amplitudes(
+        self, directions: Reals, trials: Indices | None
+    ) -> Iterator[tuple[Reals, Complexes]]:
+        """Blocks of rows of directions, each row in one trial, with their amplitudes."""
+        lines, table = self._point_lines, self._table
+        if directions.dtype == np.float32:
+            table = table.astype(np.complex64)
+        _, places, count, layers = table.shape
+        if trials is None or self.n_trials == 1:
+            trials = np.zeros(0, dtype=np.intp)
+        one_trial = not trials.size
+        rows = directions.reshape(-1, 1, 3) if one_trial else directions.reshape(len(trials), -1, 3)
+        single = table.dtype == np.complex64
+        cost = rows.shape[1] * (count * layers + places) + (0 if one_trial else table[0].size // 4)
+        for block in blocks(len(rows), cost):
+            chosen = slice(1) if one_trial else trials[block]
+            part = rows[block].swapaxes(0, 1) if one_trial else rows[block]
+            sums = table[chosen]
+            if places > 1:
+                along = lines.along(part[..., lines.axis], single)
+                sums = (along @ sums.reshape(len(sums), places, -1)).reshape(
+                    *part.shape[:2], count, layers
+                )
+            seen = lines if self._shifts is None else lines.displaced(self._shifts[chosen])
+            amplitudes = seen.at_points(part, sums[..., None])
+            yield (rows[block], amplitudes.swapaxes(0, 1) if one_trial else amplitudes)
+
+    def _survey(self, progress: Progress) -> tuple[Samples, Reals]:
+        if self._surveyed is None:
+            series = Series.of(self._lines, self._layers, self._shifts, self._beam)
+            self._surveyed = survey(self.sphere, series, progress)
+        return self._surveyed
