@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from apab import __version__
 from apab.compute.waiting import as_finished
 from apab.errors import ApabError, InputError
+from apab.extras import install_remedy
 from apab.numeric import Progress
 from apab.spec.compute import ComputeSettings
 
@@ -25,8 +26,7 @@ class DaskBackend:
         try:
             import distributed
         except ImportError:
-            remedy = "needs Dask; install APAB with its dask extra, or use local."
-            raise InputError("compute.backend", "dask", remedy) from None
+            raise InputError("compute.backend", "dask", install_remedy("dask")) from None
         self._dask: Any = distributed
         self._settings = settings
         self._client: Any = None

@@ -10,6 +10,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExportResult
 
 from apab.errors import InputError
+from apab.extras import install_remedy
 from apab.spec.settings import is_loopback
 
 _log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ class Collector:
             import requests
             from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
         except ImportError:
-            remedy = "needs APAB's `observability` extra; install it, or remove this line."
+            remedy = install_remedy("observability")
             raise InputError("observability.otlp_endpoint", endpoint, remedy) from None
         # The exporter reports every retry; `flush` reports a loss once.
         logging.getLogger(OTLPSpanExporter.__module__).setLevel(logging.CRITICAL)
