@@ -2,6 +2,9 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import pytest
 from scripted_ollama import ScriptedOllama
@@ -14,6 +17,25 @@ from apab.tools.dispatcher import Dispatcher
 def pytest_configure():
     # The workers inherit this. They already fill the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Without bytecode, each of the tests' many processes would compile NumPy and SciPy afresh.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("uses POSIX signals, limits, permissions or terminals")
+    if item.get_closest_marker("symlinks") and not can_make_symlinks():
+        pytest.skip("this account may not make symbolic links")
+
+
+@cache
+def can_make_symlinks():
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            (link := Path(folder, "link")).symlink_to("target")
+        except OSError:
+            return False
+        return link.is_symlink()
 
 
 @pytest.fixture

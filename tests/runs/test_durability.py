@@ -16,8 +16,6 @@ from samples import ARRAY, read_bundle
 from apab.runs.reader import Bundle
 from apab.runs.verify import verify
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
-
 # Short runs of quick calls, so that many moments fall in the writing.
 WRITER = """
 import itertools, sys
@@ -82,7 +80,7 @@ def check(folder, cli, output):
     return statuses
 
 
-@posix
+@pytest.mark.posix
 @pytest.mark.parametrize("trial", range(int(os.environ.get("APAB_KILLS", "3"))))
 def test_a_kill_at_a_random_moment_loses_no_finished_call(folder, write_project, cli, trial):
     rng = random.Random(trial)
@@ -118,7 +116,7 @@ Run.__enter__ = enter
     assert read_bundle(folder).manifest["status"] == "interrupted"
 
 
-@posix
+@pytest.mark.posix
 def test_a_death_before_any_file_operation_leaves_a_true_bundle(folder, write_project, cli):
     write_project(llm={"redaction_mode": "metadata_only"})  # Writes both shared and private files.
     subprocess.run([sys.executable, "-c", CRASHER, WRITER], cwd=folder, check=True)
@@ -149,7 +147,7 @@ def test_a_copy_of_an_unended_run_does_not_claim_to_be_running(call, run, cli, t
     assert cli("show", "latest", "--json").json["status"] == "running"
 
 
-@posix
+@pytest.mark.posix
 def test_a_full_disk_fails_the_run_and_keeps_its_calls(folder, write_project, cli):
     write_project()
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))"

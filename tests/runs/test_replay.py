@@ -25,6 +25,7 @@ def verdicts(done):
     return [call["verdict"] for call in done.json["calls"]]
 
 
+@pytest.mark.symlinks
 def test_a_copied_bundle_replays_with_its_files_and_earlier_results(
     record, tables, cli, folder, tmp_path
 ):
@@ -191,6 +192,7 @@ def test_a_later_format_is_refused_by_name(record, cli):
     assert f"has format version {FORMAT_VERSION + 1}" in cli("show", "latest").text
 
 
+@pytest.mark.symlinks
 def test_links_replay_under_their_own_names(call, run, cli, folder, tmp_path):
     (folder / "raw").mkdir()
     for number in (1, 2):
