@@ -138,12 +138,76 @@ def test_lobes_that_are_worse_away_from_the_weakest_point_are_pointed_out(call):
     assert "The worst sidelobe_level_db" in " ".join(result["warnings"])
 
 
-def test_a_terminal_that_is_not_scanned_is_said_to_be_tilted(call):
-    link = {"bandwidth_hz": 1e6, "tx_eirp_dbw": 30, "range_m": 1e6, "elevation_deg": 30}
-    link |= {"noise_figure_db": 2}
-    (warning,) = call("system_evaluate", **ARRAY, **link)["warnings"]
-    assert "steer_theta_deg = 60, and loses about 3.0 dB" in warning
-    assert not call("system_evaluate", **ARRAY, **link, steer_theta_deg=45)["warnings"]
+DOWNLINK = {"bandwidth_hz": 1e6, "tx_eirp_dbw": 30, "range_m": 1e6, "noise_figure_db": 2}
+
+
+def test_a_terminal_lies_flat_and_follows_its_satellite(call):
+    at_rest = call("pattern_compute", **ARRAY)["id"]
+    for array in (ARRAY, {"design": at_rest}):
+        flat = call("system_evaluate", **array, **DOWNLINK, elevation_deg=30)
+        scanned = call("pattern_compute", **ARRAY, steer_theta_deg=60)
+        assert flat["realized_gain_dbi"] == scanned["realized_gain_dbi"]
+    risen = call("system_evaluate", design=flat["id"], elevation_deg=90)
+    assert risen["realized_gain_dbi"] == pytest.approx(23.039, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "choice", [{"steer_theta_deg": 0}, {"array_on_satellite": True}, {"theta_deg": [0]}]
+)
+def test_a_terminal_s_scan_can_be_chosen_and_is_then_kept(call, choice):
+    facing = call("system_evaluate", **ARRAY, **DOWNLINK, elevation_deg=30, **choice)
+    lower = call("system_evaluate", design=facing["id"], elevation_deg=20)
+    for result in (facing, lower):
+        assert result["realized_gain_dbi"] == pytest.approx(23.039, abs=1e-3)
+
+
+def test_a_study_steers_each_terminal_to_its_own_elevation(call):
+    variables = [{"name": "elevation_deg", "values": [30, 60, 90]}]
+    objectives = ["min elevation_deg", "max realized_gain_dbi"]
+    study = call(
+        "system_trade_study", **ARRAY, **DOWNLINK, variables=variables, objectives=objectives
+    )
+    for design in study["pareto"]:
+        scanned = call("pattern_compute", **ARRAY, steer_theta_deg=90 - design["elevation_deg"])
+        again = call("system_evaluate", design=design["id"])
+        for result in (design, again):
+            assert result["realized_gain_dbi"] == pytest.approx(scanned["realized_gain_dbi"])
+    assert study["n_pareto"] == 3
+
+
+def test_eirp_and_g_over_t_need_no_far_end(call):
+    own = call("system_evaluate", **ARRAY, tx_power_w_per_elem="10 dBm", noise_figure_db=3)
+    assert own["eirp_dbm"] == pytest.approx(10 + 10 * np.log10(64) + 23.039, abs=1e-3)
+    assert own["g_over_t_db_k"] == pytest.approx(23.039 - 10 * np.log10(290) - 3, abs=1e-3)
+    assert own["budget"][-1]["value"] == own["eirp_dbw"] == own["eirp_dbm"] - 30
+    path = {"range_m": 200, "bandwidth_hz": 1e6, "rx_gain_dbi": 0}
+    assert call("system_evaluate", design=own["id"], **path)["system_temp_k"] == 290
+    with pytest.raises(InputError, match="range_m: is needed to judge snr_db"):
+        call("system_evaluate", design=own["id"], requirements="snr_db > 3")
+
+
+def test_g_over_t_alone_hears_the_sky_of_a_whole_link(call):
+    sky = {"elevation_deg": 35, "rain_rate_mm_h": 10, "rain_height_m": 3e3, "max_scan_deg": 20}
+    whole = call("system_evaluate", **ARRAY, **DOWNLINK, **sky)
+    alone = call("system_evaluate", **ARRAY, noise_figure_db=2, **sky)
+    for name in ("g_over_t_db_k", "clear_sky_g_over_t_db_k", "antenna_temp_k", "weakest_at"):
+        assert alone[name] == whole[name]
+    assert alone["budget"][-1]["value"] == pytest.approx(alone["g_over_t_db_k"])
+
+
+def test_a_radar_needs_no_range_for_its_detection_range(call):
+    radar = ARRAY | RADAR | {"theta_deg": [0, 50], "rain_rate_mm_h": 2}
+    ranged = call("system_evaluate", **radar)
+    del radar["range_m"]
+    free = call("system_evaluate", **radar)
+    assert free["detection_range_m"] == ranged["detection_range_m"]
+    assert free["budget"][-1]["value"] == pytest.approx(0, abs=1e-6)
+    assert (free["margin_db"], "pd" in free) == (None, False)
+    with pytest.raises(InputError, match="range_m: is needed to judge margin_db"):
+        call("system_evaluate", **radar, requirements="margin_db >= 0")
+    variables = [{"name": "nx", "low": 4, "high": 8}]
+    study = call("system_trade_study", design=free["id"], variables=variables, method="grid")
+    assert study["pareto"][-1]["detection_range_m"] == pytest.approx(free["detection_range_m"])
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,6 @@ def with_weights(design: ArrayDesign, parts: Parts, weights: Complexes) -> Array
 
     If the design names no direction for complete weights, it takes their highest lobe's.
     """
-    if weights.ndim > 1:
-        remedy = "give one weight for each element, and set the feeds with feed_amplitudes."
-        raise InputError("weights", design.weights, remedy)
     if not weights.any():
         raise InputError("weights", design.weights, "are all zero; drive at least one element.")
     if not (weights.imag.any() or weights.real.min() < 0):

@@ -133,10 +133,10 @@ class ArrayDesign(Beamformer, ElementChoice, ArrayGeometry):
     @model_validator(mode="before")
     @classmethod
     def _face_the_horizon(cls, fields: Any) -> Any:
-        """A cylinder's broadside is at θ = 90°."""
+        """A cylinder's broadside is at θ = 90°. A system with an elevation has its own default."""
         if isinstance(fields, Mapping):
             names = {str(name).strip().lower() for name in fields if fields[name] is not None}
-            if "cylinder_radius_m" in names and "steer_theta_deg" not in names:
+            if "cylinder_radius_m" in names and not names & {"steer_theta_deg", "elevation_deg"}:
                 return {"steer_theta_deg": 90.0, **fields}
         return fields
 

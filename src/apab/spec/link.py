@@ -9,50 +9,75 @@ from apab.errors import MISSING, InputError
 from apab.spec.base import Quantity
 from apab.spec.effects import Condition, Effects, Fields, given
 from apab.spec.scenario import (
-    ALWAYS,
     COMMON_FIGURES,
     COMMON_NEEDS,
     COMMON_RIVALS,
     RAIN_HEIGHTS,
     RAINS_BETWEEN_HEIGHTS,
+    STANDARD_AIR,
     TRANSMITS,
     Distance,
     Level,
     Scenario,
     between,
+    both,
+    either,
 )
 
 _AxialRatio = Annotated[Quantity, between(0, 100)]
 
 
-def _receiver_sees_sky(fields: Fields) -> bool:
-    array_receives = fields.get("tx_eirp_dbw") is not None
-    on_satellite = fields.get("array_on_satellite") is True
-    return fields.get("elevation_deg") is not None and array_receives != on_satellite
-
-
-def _all(*conditions: Condition) -> Condition:
-    return Condition(
-        lambda fields: all(condition.holds(fields) for condition in conditions),
-        " and ".join(condition.wording for condition in conditions),
+def _has_far_end(fields: Fields) -> bool:
+    """Otherwise only the array's own EIRP and G/T are asked for."""
+    return (
+        _ABOUT_THE_FAR_END.holds(fields)
+        or (_WEATHER.holds(fields) and not _SLANT.holds(fields))
+        or not (TRANSMITS.holds(fields) or _RECEIVER_NOISE.holds(fields))
     )
 
 
+def _array_receives(fields: Fields) -> bool:
+    if _has_far_end(fields):
+        return fields.get("tx_eirp_dbw") is not None
+    return _RECEIVER_NOISE.holds(fields)
+
+
+def _receiver_sees_sky(fields: Fields) -> bool:
+    on_satellite = fields.get("array_on_satellite") is True
+    return _SLANT.holds(fields) and _array_receives(fields) != on_satellite
+
+
+RECEIVER_NOISE = ("noise_figure_db", "rx_stages", "antenna_temp_k", "ground_noise_k")
+_POLARIZATIONS = ("tx_axial_ratio_db", "rx_axial_ratio_db", "polarization_skew_deg")
+_ABOUT_THE_FAR_END = given(
+    *("range_m", "orbit_altitude_m", "target_height_m", "array_on_satellite"),
+    *("rx_gain_dbi", "rx_g_over_t_db_k", "tx_eirp_dbw", *_POLARIZATIONS),
+    *("required_snr_db", "required_ebn0_db", "bit_rate_bps", "pointing_error_deg"),
+    *("atmospheric_loss_db", "polarization_loss_db", "pointing_loss_db", "implementation_loss_db"),
+)
+HAS_FAR_END = Condition(_has_far_end, "range_m")
+_WEATHER = given("atmosphere", "rain_rate_mm_h", "availability_pct", *STANDARD_AIR)
+_RECEIVER_NOISE = given(*RECEIVER_NOISE)
+_HAS_RECEIVER = either(Condition(_array_receives, "noise_figure_db"), HAS_FAR_END)
 _SLANT, _RAIN = given("elevation_deg"), given("rain_rate_mm_h")
 _THRESHOLD = given("required_snr_db", "required_ebn0_db")
 _GAINS = given("rx_gain_dbi", "tx_eirp_dbw")
-_ELLIPSES = given("tx_axial_ratio_db", "rx_axial_ratio_db", "polarization_skew_deg")
+_HAS_TEMPERATURE = either(given("rx_gain_dbi"), Condition(_array_receives, "tx_eirp_dbw"))
+_ELLIPSES = given(*_POLARIZATIONS)
 _SKY = Condition(_receiver_sees_sky, "elevation_deg, and a receiver on the ground")
 _NOISE = given("rx_stages", "antenna_temp_k", "rx_g_over_t_db_k")
-_RECEIVER = ("rx_gain_dbi", "noise_figure_db", "rx_stages", "antenna_temp_k", "ground_noise_k")
+_RECEIVER = ("rx_gain_dbi", *RECEIVER_NOISE)
 _TRANSMITTER = ("tx_power_w_per_elem", "tx_loss_db", "rx_gain_dbi", "rx_g_over_t_db_k")
 
 
 class Link(Scenario):
-    """The array transmits, unless `tx_eirp_dbw` gives it a far end to receive."""
+    """The array transmits, unless `tx_eirp_dbw` gives it a far end to receive.
+
+    With no far end, its power gives its EIRP and its noise gives its G/T.
+    """
 
     rx_gain_dbi: Annotated[Quantity, between(-100, 120)] | None = Field(
-        None, description="Link: the far end's. Required, unless one of the next two"
+        None, description="Link: the far end's; or one of the next two"
     )
     rx_g_over_t_db_k: Level | None = None
     tx_eirp_dbw: Level | None = Field(None, description="The far end's, if the array receives")
@@ -84,7 +109,7 @@ class Link(Scenario):
                 ),
                 "rain_rate_mm_h, and elevation_deg or both ends' heights",
             ),
-            "latitude_deg": _all(_SLANT, given("availability_pct")),
+            "latitude_deg": both(_SLANT, given("availability_pct")),
             "antenna_height_m": given("target_height_m", "elevation_deg"),
             "ground_noise_k": _SKY,
             "required_ebn0_db": given("bit_rate_bps"),
@@ -101,15 +126,21 @@ class Link(Scenario):
     )
     figures: ClassVar = {
         **COMMON_FIGURES,
-        **dict.fromkeys(("rx_power_dbw", "system_temp_k"), _GAINS),
+        **dict.fromkeys(("path_loss_db", "cn0_db_hz", "snr_db"), HAS_FAR_END),
         **dict.fromkeys(("required_snr_db", "margin_db"), _THRESHOLD),
-        **dict.fromkeys(("clear_sky_margin_db", "rain_margin_db"), _all(_RAIN, _THRESHOLD)),
-        "clear_sky_g_over_t_db_k": _RAIN,
-        "antenna_temp_k": _all(_SKY, _GAINS),
+        **dict.fromkeys(("clear_sky_margin_db", "rain_margin_db"), both(_RAIN, _THRESHOLD)),
+        "rx_power_dbw": _GAINS,
+        "system_temp_k": _HAS_TEMPERATURE,
+        "antenna_temp_k": both(_SKY, _HAS_TEMPERATURE),
+        "g_over_t_db_k": _HAS_RECEIVER,
+        "clear_sky_g_over_t_db_k": both(_RAIN, _HAS_RECEIVER),
         "range_m": given("orbit_altitude_m"),
-        "cn0_db_hz": ALWAYS,
         "ebn0_db": given("bit_rate_bps"),
     }
+
+    @property
+    def has_far_end(self) -> bool:
+        return _has_far_end(self.__dict__)
 
     @property
     def transmits(self) -> bool:
@@ -126,13 +157,15 @@ class Link(Scenario):
 
     @classmethod
     def required(cls, fields: Fields) -> Iterator[tuple[str, str]]:
+        if _has_far_end(fields):
+            yield "bandwidth_hz", "for the noise"
+            if fields.get("orbit_altitude_m") is None:
+                yield "range_m", "for a whole link, unless orbit_altitude_m gives it"
+            if fields.get("tx_eirp_dbw") is None:
+                yield "tx_power_w_per_elem", "to transmit, or tx_eirp_dbw to receive"
+                if fields.get("rx_g_over_t_db_k") is None:
+                    yield "rx_gain_dbi", "for the far end, unless rx_g_over_t_db_k is given"
         yield from super().required(fields)
-        if fields.get("orbit_altitude_m") is None:
-            yield "range_m", "unless elevation_deg and orbit_altitude_m give it"
-        if fields.get("tx_eirp_dbw") is None:
-            yield "tx_power_w_per_elem", "to transmit, or tx_eirp_dbw to receive"
-            if fields.get("rx_g_over_t_db_k") is None:
-                yield "rx_gain_dbi", "for the far end, unless rx_g_over_t_db_k is given"
         if _SKY.holds(fields) and not _NOISE.holds(fields):
             yield "noise_figure_db", "under a cold sky, where it decides G/T, or else rx_stages"
         statistics = fields.get("availability_pct") is not None

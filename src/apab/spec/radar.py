@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -20,6 +20,8 @@ from apab.spec.scenario import (
     Loss,
     Scenario,
     between,
+    both,
+    either,
 )
 
 DEFAULT_PD = 0.9
@@ -28,13 +30,15 @@ LAND_GAMMA_DB = {"flatland": -20, "farmland": -15, "wooded_hills": -10, "mountai
 
 _SURFACE, _SEA = among("clutter_type", "sea", "land"), among("clutter_type", "sea")
 _RAIN = given("rain_rate_mm_h")
-_CLUTTER = Condition(
-    lambda fields: _SURFACE.holds(fields) or _RAIN.holds(fields), "clutter_type or rain_rate_mm_h"
-)
+_CLUTTER = either(_SURFACE._replace(wording="clutter_type"), _RAIN)
+_AT_A_RANGE = given("range_m")
 
 
 class Radar(Scenario):
-    """The array's face is upright, with x horizontal. Losses are for the round trip."""
+    """The array's face is upright, with x horizontal. Losses are for the round trip.
+
+    With no `range_m`, the budget is for the detection range.
+    """
 
     scenario_type: Choice[Literal["comms", "radar"]] = "radar"
     target_rcs_dbsm: Level | None = Field(None, description="Radar: required")
@@ -81,16 +85,25 @@ class Radar(Scenario):
     )
     figures: ClassVar = {
         **COMMON_FIGURES,
-        **dict.fromkeys(("rx_power_dbw", "system_temp_k", "receive_gain_dbi"), ALWAYS),
-        **dict.fromkeys(("required_snr_db", "margin_db", "pd"), ALWAYS),
-        **dict.fromkeys(("detection_range_m", "range_resolution_m"), ALWAYS),
+        **dict.fromkeys(("path_loss_db", "rx_power_dbw", "snr_db", "margin_db", "pd"), _AT_A_RANGE),
+        **{
+            name: both(COMMON_FIGURES[name], _AT_A_RANGE)
+            for name in ("gas_loss_db", "rain_loss_db")
+        },
+        "sinr_db": both(_CLUTTER, _AT_A_RANGE),
+        **dict.fromkeys(("system_temp_k", "g_over_t_db_k", "receive_gain_dbi"), ALWAYS),
+        **dict.fromkeys(("required_snr_db", "detection_range_m", "range_resolution_m"), ALWAYS),
         **dict.fromkeys(("duty_cycle", "average_power_w", "unambiguous_range_m"), given("prf_hz")),
-        **dict.fromkeys(("sinr_db", "detected_from_m", "clutter_free_range_m"), _CLUTTER),
+        **dict.fromkeys(("detected_from_m", "clutter_free_range_m"), _CLUTTER),
         **dict.fromkeys(("n_beams", "frame_time_s"), given("search_az_deg")),
         "rx_sidelobe_level_db": given("rx_taper"),
         "cfar_loss_db": given("cfar_cells"),
         "horizon_m": given("target_height_m"),
     }
+
+    @property
+    def pulse_s(self) -> Any:
+        return self.value("pulse_width_s", 1 / self.value("bandwidth_hz"))
 
     @property
     def has_surface_clutter(self) -> bool:
@@ -103,8 +116,7 @@ class Radar(Scenario):
     @classmethod
     def required(cls, fields: Fields) -> Iterator[tuple[str, str]]:
         yield from super().required(fields)
-        yield "range_m", "for the budget, though detection_range_m is the same for any"
-        for name in ("tx_power_w_per_elem", "target_rcs_dbsm"):
+        for name in ("bandwidth_hz", "tx_power_w_per_elem", "target_rcs_dbsm"):
             yield name, "for a radar"
         if _SEA.holds(fields):
             yield "sea_state", "for sea clutter, from 0 to 6"
@@ -144,8 +156,8 @@ class Radar(Scenario):
             raise InputError("polarization_tilt_deg", self.polarization_tilt_deg, remedy)
 
     def _check_pulse(self) -> None:
-        width_s = self.value("pulse_width_s", 1 / self.bandwidth_hz)
-        if width_s * self.bandwidth_hz < 0.99:
+        width_s = self.pulse_s
+        if width_s * self.value("bandwidth_hz") < 0.99:
             remedy = f"a pulse of {width_s:g} s has a bandwidth of at least {1 / width_s:g} Hz."
             raise InputError("bandwidth_hz", self.bandwidth_hz, remedy)
         if width_s * self.value("prf_hz") >= 1:

@@ -1,6 +1,6 @@
 """What a link and a radar have in common: the path, the receiver, power and cost."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -55,6 +55,20 @@ def models_gas(fields: Fields) -> bool:
     return _WEATHER.holds(fields)
 
 
+def both(one: Condition, other: Condition) -> Condition:
+    return Condition(
+        lambda fields: one.holds(fields) and other.holds(fields),
+        f"{one.wording} and {other.wording}",
+    )
+
+
+def either(one: Condition, other: Condition) -> Condition:
+    return Condition(
+        lambda fields: one.holds(fields) or other.holds(fields),
+        f"{one.wording} or {other.wording}",
+    )
+
+
 _WEATHER = given("elevation_deg", "rain_rate_mm_h", *STANDARD_AIR)
 TRANSMITS = given("tx_power_w_per_elem")
 DRAWS_POWER = given("pa_efficiency_pct", "dc_power_w_per_elem", "dc_power_fixed_w")
@@ -75,8 +89,7 @@ COMMON_NEEDS = {
 COMMON_RIVALS = (("rx_stages", "noise_figure_db"),)
 ALWAYS = Condition(lambda fields: True, "")
 COMMON_FIGURES = {
-    **dict.fromkeys(("path_loss_db", "snr_db", "g_over_t_db_k"), ALWAYS),
-    **dict.fromkeys(("tx_power_w", "eirp_dbw"), TRANSMITS),
+    **dict.fromkeys(("tx_power_w", "eirp_dbw", "eirp_dbm"), TRANSMITS),
     **dict.fromkeys(("noise_figure_db", "rx_chain_gain_db", "iip3_dbm"), given("rx_stages")),
     **dict.fromkeys(("dc_power_w", "heat_w"), DRAWS_POWER),
     "gas_loss_db": Condition(models_gas, "atmosphere: standard"),
@@ -89,8 +102,10 @@ class Scenario(Spec):
     """The far end, or the target, lies in the array's commanded direction."""
 
     scenario_type: Choice[Literal["comms", "radar"]] = "comms"
-    range_m: Distance | None = Field(None, description="Required, unless orbit_altitude_m")
-    bandwidth_hz: Annotated[Quantity, between(1e-3, 3e12)]
+    range_m: Distance | None = Field(
+        None, description="Omit for EIRP, G/T or detection range alone"
+    )
+    bandwidth_hz: Annotated[Quantity, between(1e-3, 3e12)] | None = None
     tx_power_w_per_elem: Annotated[Quantity, between(1e-15, 1e7)] | None = Field(
         None, description='Peak power of the most strongly driven element, W (or "10 dBm")'
     )
@@ -152,28 +167,8 @@ class Scenario(Spec):
     @classmethod
     def required(cls, fields: Fields) -> Iterator[tuple[str, str]]:
         """The fields that these make necessary, each with its purpose."""
-        yield "bandwidth_hz", "for the noise"
         if TRANSMITS.holds(fields) and DRAWS_POWER.holds(fields):
             yield "pa_efficiency_pct", "for the DC power of an array that transmits"
-
-    @classmethod
-    def _check_complete(cls, fields: Fields) -> None:
-        """Name all that is missing at once."""
-        problems = [
-            Problem(name, MISSING, f"is required {purpose}; add it.")
-            for name, purpose in cls.required(fields)
-            if fields.get(name) is None
-        ]
-        if problems:
-            raise InputError.of(problems)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _check_without_bandwidth(cls, fields: Any) -> Any:
-        """Pydantic would name this field alone."""
-        if isinstance(fields, Mapping) and "bandwidth_hz" not in fields:
-            cls._check_complete(cls.known_fields(fields))
-        return fields
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -181,8 +176,14 @@ class Scenario(Spec):
         return self
 
     def check(self) -> None:
-        """Refuse fields that do not fit together."""
-        self._check_complete(self.__dict__)
+        """Refuse fields that do not fit together, naming all that are missing at once."""
+        missing = [
+            Problem(name, MISSING, f"is required {purpose}; add it.")
+            for name, purpose in self.required(vars(self))
+            if getattr(self, name) is None
+        ]
+        if missing:
+            raise InputError.of(missing)
         self.effects.check(self.__dict__)
         high = self.target_height_m is not None and (
             max(self.target_height_m, self.value("antenna_height_m")) > _HIGH_M

@@ -12,8 +12,9 @@ from apab.spec.requirement import Place, optional
 class SystemFigures(Figures):
     tx_power_w: float | None = optional("Sent to the whole array; a radar's peak")
     eirp_dbw: float | None = optional("Of an array that transmits")
+    eirp_dbm: float | None = optional()
     range_m: float | None = optional("To a satellite")
-    path_loss_db: float = Field(description="In free space, one way")
+    path_loss_db: float | None = optional("In free space, one way")
     gas_loss_db: float | None = optional()
     rain_loss_db: float | None = optional()
     receive_gain_dbi: float | None = optional("A radar's")
@@ -24,7 +25,7 @@ class SystemFigures(Figures):
     iip3_dbm: float | None = optional("Of one chain, if a stage has iip3_dbm")
     antenna_temp_k: float | None = optional("With the sky's noise")
     system_temp_k: float | None = optional("At the receiving antenna's terminals")
-    g_over_t_db_k: float
+    g_over_t_db_k: float | None = optional()
     clear_sky_g_over_t_db_k: float | None = optional()
     cn0_db_hz: float | None = optional()
     snr_db: float | None = Field(None, description="A radar's per pulse; null past its horizon")

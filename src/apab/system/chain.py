@@ -67,7 +67,7 @@ def least_range_m(span_m: Values, freq_hz: Values) -> Reals:
 
 def check_path(scenario: Scenario, span_m: Values, freq_hz: Values) -> None:
     """Refuse what an array's far-field gain at one frequency, or the weather's models, miss."""
-    bandwidth_hz = scenario.bandwidth_hz
+    bandwidth_hz = scenario.value("bandwidth_hz")
     remedy = "exceeds the carrier, freq_hz = {limit:g}; check both units."
     refuse(bandwidth_hz > freq_hz, "bandwidth_hz", bandwidth_hz, remedy, freq_hz)
     if scenario.range_m is not None:
@@ -94,8 +94,8 @@ def transmit(ledger: Ledger, scenario: Scenario, beam: Beam) -> None:
     ledger.subtotal("Transmit power", "dBW")
     ledger.lose("Transmit loss", scenario.value("tx_loss_db"))
     ledger.add("Realised gain", beam.gain_dbi, "dBi")
-    ledger.subtotal("EIRP", "dBW", "eirp_dbw")
-    ledger.note(tx_power_w=each_w * beam.total_drive)
+    eirp_dbw = ledger.subtotal("EIRP", "dBW", "eirp_dbw")
+    ledger.note(tx_power_w=each_w * beam.total_drive, eirp_dbm=eirp_dbw + 30)
 
 
 def absorb(ledger: Ledger, scenario: Scenario, absorption: Absorption) -> None:

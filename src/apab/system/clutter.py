@@ -24,8 +24,8 @@ def clutter_rcs_m2(radar: Radar, tx: Beam, rx: Beam, range_m: Values) -> Values:
     """What is left of it after rejection, as a cross-section at the centre of the beam."""
     azimuth_rad = (tx.azimuth_rad**-2 + rx.azimuth_rad**-2) ** -0.5
     height_rad = (tx.elevation_rad**-2 + rx.elevation_rad**-2) ** -0.5
-    across_m, depth_m = _AREA * azimuth_rad * range_m, SPEED_OF_LIGHT / (2 * radar.bandwidth_hz)
-    tall_m = _AREA * height_rad * range_m
+    across_m, tall_m = _AREA * azimuth_rad * range_m, _AREA * height_rad * range_m
+    depth_m = SPEED_OF_LIGHT / (2 * radar.value("bandwidth_hz"))
     total: Values = 0.0
     if radar.rain_rate_mm_h is not None:
         rain_m2 = rain_reflectivity_per_m(tx.freq_hz, radar.rain_rate_mm_h) * across_m * tall_m

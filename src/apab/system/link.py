@@ -20,6 +20,8 @@ _COSMIC_TEMP_K = 2.7
 def link_ledger(link: Link, beam: Beam) -> Ledger:
     """Any number in `link` or `beam` may be an array."""
     chain.check_path(link, beam.span_m, beam.freq_hz)
+    if not link.has_far_end:
+        return _terminal_ledger(link, beam)
     range_m, absorption = link_range_m(link), link_absorption(link, beam.freq_hz)
     path_loss_db = free_space_loss_db(range_m, beam.freq_hz)
     remedy = "more power would arrive than was sent; check it and rx_gain_dbi."
@@ -39,11 +41,31 @@ def link_ledger(link: Link, beam: Beam) -> Ledger:
     ledger.lose("Pointing loss", link.value("pointing_loss_db"))
     g_over_t = _receive(ledger, link, beam, absorption)
     ledger.subtotal("C/N0", "dBHz", "cn0_db_hz")
-    ledger.add("1 / bandwidth", -decibels(link.bandwidth_hz), "dB(1/Hz)")
+    ledger.add("1 / bandwidth", -decibels(link.value("bandwidth_hz")), "dB(1/Hz)")
     ledger.lose("Implementation loss", link.value("implementation_loss_db"))
     _demodulate(ledger, link, ledger.subtotal("SNR", "dB", "snr_db"))
     if absorption.rain is not None:
         _rain_margins(ledger, absorption.rain, g_over_t)
+    chain.account(ledger, link, beam)
+    return ledger
+
+
+def _terminal_ledger(link: Link, beam: Beam) -> Ledger:
+    """With no far end. The lines lead to the EIRP, or to G/T if the array only receives."""
+    ledger, absorption = Ledger(), chain.Absorption(None, None)
+    if link.elevation_deg is not None:
+        absorption = link_absorption(link, beam.freq_hz)
+        ledger.note(gas_loss_db=absorption.gas, rain_loss_db=absorption.rain)
+    if link.transmits:
+        chain.transmit(ledger, link, beam)
+    if link.gives("g_over_t_db_k"):
+        temp_k, g_over_t = _noise(ledger, link, beam.gain_dbi, beam.efficiency, absorption)
+        if absorption.rain is not None:
+            _rain_margins(ledger, absorption.rain, g_over_t)
+        if not link.transmits:
+            ledger.add("Realised gain", beam.gain_dbi, "dBi")
+            ledger.add("1 / system temperature", -decibels(temp_k), "dB(1/K)")
+            ledger.subtotal("G/T", "dB/K")
     chain.account(ledger, link, beam)
     return ledger
 
@@ -80,21 +102,28 @@ def _receive(
 
     gain_dbi = link.value("rx_gain_dbi") if link.transmits else beam.gain_dbi
     efficiency = 1.0 if link.transmits else beam.efficiency
+    temp_k, g_over_t = _noise(ledger, link, gain_dbi, efficiency, absorption)
+    ledger.add("Receive gain" if link.transmits else "Realised gain", gain_dbi, "dBi")
+    ledger.subtotal("Received power", "dBW", "rx_power_dbw")
+    ledger.add("1 / noise density (kT)", -decibels(BOLTZMANN * temp_k), "dB(Hz/W)")
+    return g_over_t
+
+
+def _noise(
+    ledger: Ledger, link: Link, gain_dbi: Values, efficiency: Values, absorption: chain.Absorption
+) -> tuple[Values, Callable[[Values], Values]]:
+    """The receiver's system temperature, and its G/T as a function of the rain's fade."""
     receiver_k = chain.receiver_temp_k(ledger, link)
 
     def system_k(rain_db: Values) -> Values:
         heard_k = _antenna_temp_k(link, absorption.gas, rain_db)
         return chain.at_terminals(heard_k, efficiency) + receiver_k
 
-    rain_db = 0.0 if absorption.rain is None else absorption.rain
-    temp_k = system_k(rain_db)
-    ledger.add("Receive gain" if link.transmits else "Realised gain", gain_dbi, "dBi")
-    ledger.subtotal("Received power", "dBW", "rx_power_dbw")
-    ledger.add("1 / noise density (kT)", -decibels(BOLTZMANN * temp_k), "dB(Hz/W)")
+    temp_k = system_k(0.0 if absorption.rain is None else absorption.rain)
     ledger.note(system_temp_k=temp_k, g_over_t_db_k=gain_dbi - decibels(temp_k))
     if link.gives("antenna_temp_k"):
         ledger.note(antenna_temp_k=temp_k - receiver_k)
-    return lambda rain_db: gain_dbi - decibels(system_k(rain_db))
+    return temp_k, lambda rain_db: gain_dbi - decibels(system_k(rain_db))
 
 
 def _antenna_temp_k(link: Link, gas_db: Values | None, rain_db: Values) -> Values:
@@ -110,7 +139,7 @@ def _antenna_temp_k(link: Link, gas_db: Values | None, rain_db: Values) -> Value
 def _demodulate(ledger: Ledger, link: Link, snr_db: Values) -> None:
     """The lines from the SNR to the margin."""
     if link.bit_rate_bps is not None:
-        spread_db = decibels(link.bandwidth_hz / link.bit_rate_bps)
+        spread_db = decibels(link.value("bandwidth_hz") / link.bit_rate_bps)
         ledger.note(ebn0_db=snr_db + spread_db)
     if link.required_ebn0_db is not None:
         ledger.add("Bandwidth / bit rate", spread_db)

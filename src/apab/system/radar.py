@@ -20,25 +20,30 @@ _RANGE_STEPS = 96
 def radar_ledger(radar: Radar, tx: Beam, rx: Beam) -> Ledger:
     """Any number in `radar`, `tx` or `rx` may be an array."""
     chain.check_path(radar, tx.span_m, tx.freq_hz)
-    range_m = radar.value("range_m")
-    if radar.target_height_m is not None:
+    if radar.range_m is not None and radar.target_height_m is not None:
         rise_m = abs(radar.target_height_m - radar.value("antenna_height_m"))
         remedy = "is less than the difference in height, {limit:g} m."
-        refuse(range_m < rise_m, "range_m", range_m, remedy, rise_m)
+        refuse(radar.range_m < rise_m, "range_m", radar.range_m, remedy, rise_m)
     if radar.clutter_type == "sea":
         remedy = "is outside the sea clutter model's 0.5 to 35 GHz."
         refuse((tx.freq_hz < 0.5e9) | (tx.freq_hz > 35e9), "freq_hz", tx.freq_hz, remedy)
     equation = RadarEquation(radar, tx, rx)
-    ledger = equation.at(range_m)
+    reach = equation.reach()
+    farthest_m = np.maximum(reach["detection_range_m"], equation.least_range_m)
+    ledger = equation.at(radar.value("range_m", farthest_m))
     figures = ledger.figures
+    if radar.range_m is None:
+        # At the detection range they would only repeat the threshold.
+        ledger.figures = {name: value for name, value in figures.items() if radar.gives(name)}
+    else:
+        ledger.note(pd=equation.pd(figures.get("sinr_db", figures["snr_db"])))
     ledger.note(
-        pd=equation.pd(figures.get("sinr_db", figures["snr_db"])),
-        **equation.reach(np.shape(figures["margin_db"])),
+        **reach,
         horizon_m=equation.horizon_m,
-        range_resolution_m=SPEED_OF_LIGHT / (2 * radar.bandwidth_hz),
+        range_resolution_m=SPEED_OF_LIGHT / (2 * radar.value("bandwidth_hz")),
         receive_gain_dbi=rx.gain_dbi,
     )
-    duty = equation.pulse_s * radar.value("prf_hz")
+    duty = radar.pulse_s * radar.value("prf_hz")
     if radar.prf_hz is not None:
         ledger.note(
             duty_cycle=duty,
@@ -58,7 +63,8 @@ class RadarEquation:
     def __init__(self, radar: Radar, tx: Beam, rx: Beam) -> None:
         self._radar, self._tx, self._rx = radar, tx, rx
         self._weather = chain.Weather(radar, tx.freq_hz)
-        self.pulse_s: Values = radar.value("pulse_width_s", 1 / radar.bandwidth_hz)
+        rise_m = abs(radar.value("target_height_m") - radar.value("antenna_height_m"))
+        self.least_range_m = np.maximum(chain.least_range_m(tx.span_m, tx.freq_hz), rise_m)
         self.horizon_m = None
         if radar.target_height_m is not None:
             heights = (radar.value("antenna_height_m"), radar.target_height_m)
@@ -99,10 +105,10 @@ class RadarEquation:
         heard_k = chain.behind(radar.value("antenna_temp_k", REFERENCE_TEMP_K), rain_db)
         temp_k = chain.at_terminals(heard_k, rx.efficiency) + chain.receiver_temp_k(ledger, radar)
         ledger.add("1 / noise density (kT)", -decibels(BOLTZMANN * temp_k), "dB(Hz/W)")
-        ledger.add("1 / bandwidth", -decibels(radar.bandwidth_hz), "dB(1/Hz)")
-        ledger.add("Pulse compression", decibels(self.pulse_s * radar.bandwidth_hz))
+        ledger.add("1 / bandwidth", -decibels(radar.value("bandwidth_hz")), "dB(1/Hz)")
+        ledger.add("Pulse compression", decibels(radar.pulse_s * radar.value("bandwidth_hz")))
         # The start of a near target's echo returns while the pulse is still being sent.
-        if np.any((heard := 2 * range_m / (SPEED_OF_LIGHT * self.pulse_s)) < 1):
+        if np.any((heard := 2 * range_m / (SPEED_OF_LIGHT * radar.pulse_s)) < 1):
             ledger.add("Eclipsing", decibels(np.minimum(heard, 1)))
         ledger.lose("Implementation loss", radar.value("implementation_loss_db"))
         snr_db = ledger.subtotal("SNR per pulse", "dB", "snr_db")
@@ -127,12 +133,10 @@ class RadarEquation:
         chance = detection.detection_probability(snr_db + self._coherent_db, *self._detector, cells)
         return np.where(np.isfinite(snr_db), chance, 0.0)
 
-    def reach(self, shape: tuple[int, ...]) -> dict[str, Reals]:
+    def reach(self) -> dict[str, Reals]:
         """The farthest stretch of range in which the margin holds, or zeros if there is none."""
-        radar = self._radar
-        rise_m = abs(radar.value("target_height_m") - radar.value("antenna_height_m"))
-        least_m = np.maximum(chain.least_range_m(self._tx.span_m, self._tx.freq_hz), rise_m)
-        start = np.broadcast_to(np.log(least_m), shape)
+        shape = np.shape(self.at(self.least_range_m).figures["margin_db"])
+        start = np.broadcast_to(np.log(self.least_range_m), shape)
 
         def holds(log_range: Reals, figure: str = "margin_db") -> NDArray[np.bool_]:
             figures = self.at(np.exp(log_range)).figures
@@ -141,7 +145,7 @@ class RadarEquation:
 
         end = boundary(lambda log_range: holds(log_range, "snr_db"), start, np.log(1e14))
         in_noise_m = np.where(end > start, np.exp(end), 0)
-        if not radar.has_clutter:
+        if not self._radar.has_clutter:
             return {"detection_range_m": in_noise_m}
         step = (end - start) / _RANGE_STEPS
         last, first = np.full(shape, -1), np.zeros(shape, int)

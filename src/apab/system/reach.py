@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from apab.errors import InputError
 from apab.numeric import Reals
 from apab.spec.link import Link
 from apab.spec.radar import Radar
 from apab.system.beam import Beam
-from apab.system.chain import least_range_m
 from apab.system.link import link_ledger
 from apab.system.radar import RadarEquation
 from apab.system.values import Refusal
@@ -17,6 +17,9 @@ _LOWEST_ELEVATION_DEG = 5.0
 
 def link_against_range(link: Link, beam: Beam) -> dict[str, Reals]:
     """With the gain held. A satellite in a given orbit is moved by its elevation."""
+    if not link.has_far_end:
+        remedy = "this link has no far end; give system_evaluate range_m, or use view: budget."
+        raise InputError("view", "range", remedy)
     if link.range_m is None:
         lowest_deg = min(link.value("elevation_deg"), _LOWEST_ELEVATION_DEG)
         name, values = "elevation_deg", np.linspace(90, lowest_deg, _POINTS)
@@ -34,11 +37,10 @@ def link_against_range(link: Link, beam: Beam) -> dict[str, Reals]:
 
 
 def radar_against_range(radar: Radar, tx: Beam, rx: Beam, detection_m: float) -> dict[str, Reals]:
-    rise_m = abs(radar.value("target_height_m") - radar.value("antenna_height_m"))
-    ranges_m = (radar.value("range_m"), detection_m or radar.value("range_m"))
-    nearest_m = max(min(ranges_m) / 30, float(least_range_m(tx.span_m, tx.freq_hz)), rise_m)
-    range_m = np.geomspace(nearest_m, 2.5 * max(ranges_m), _POINTS)
     equation = RadarEquation(radar, tx, rx)
+    least_m = float(equation.least_range_m)
+    ranges_m = [each for each in (radar.range_m, detection_m) if each] or [10 * least_m]
+    range_m = np.geomspace(max(min(ranges_m) / 30, least_m), 2.5 * max(ranges_m), _POINTS)
     figures = equation.at(range_m).figures
     found = {
         "range_m": range_m,

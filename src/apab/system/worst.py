@@ -16,6 +16,8 @@ from apab.system.survey import PLACE, Survey
 
 # Cases that agree to this many decimals are images of each other, and the first is named.
 _DECIMALS = 7
+SIGNAL_FIGURES = ("sinr_db", "snr_db", "detection_range_m", "eirp_dbw", "g_over_t_db_k")
+"""The first of these that a system has says how well it works."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Spread:
     @property
     def weakest(self) -> NDArray[np.intp]:
         """The case with the least signal to spare."""
-        return lowest(self.figures.get("sinr_db", self.figures["snr_db"]))
+        return lowest(next(self.figures[name] for name in SIGNAL_FIGURES if name in self.figures))
 
     def place(self, case: int) -> Place:
         return Place(**{name: values[case].item() for name, values in self.places.items()})

@@ -11,8 +11,9 @@ from apab.errors import InputError
 from apab.formats.hdf5 import encode_arrays
 from apab.formats.table import encode_table
 from apab.spec.envelope import Envelope
-from apab.spec.system import ScenarioFields, parse_scenario
+from apab.spec.system import ScenarioFields, kind_of_scenario, parse_scenario
 from apab.system.ledger import finite
+from apab.system.worst import SIGNAL_FIGURES
 from apab.tools import system_notes as notes
 from apab.tools.tool import Call
 from apab.tools.trades import (
@@ -55,7 +56,8 @@ def study_result(arguments: "StudyArguments", call: Call) -> dict[str, Any]:
     study_id = put("study", record, data)
     typical = problem.fields(study.designs[study.table.failed.argmin()].tolist())
     scenario, array = parse_scenario(share(typical, ScenarioFields)), evaluate.array(typical)
-    unscanned = notes.mounting_warnings(array, scenario, Envelope.restore(typical))
+    mounting = notes.mounting_assumptions(array, scenario, Envelope.restore(typical))
+    reach_m = study.table.figures.get("detection_range_m", np.zeros(1))
     steps = np.linspace(0, len(study.front) - 1, min(arguments.n_listed, len(study.front)))
     listed = study.front[steps.round().astype(int)]
     return {
@@ -77,21 +79,22 @@ def study_result(arguments: "StudyArguments", call: Call) -> dict[str, Any]:
         "data": call.save_artifact(study_id, ".h5", data),
         "warnings": [
             *_warnings(study, arguments),
-            *notes.gas_warnings(scenario, array.freq_hz),
-            *(() if "steer_theta_deg" in problem.varied else unscanned),
+            *notes.gas_warnings(scenario, array.freq_hz, scenario.range_m or np.nanmax(reach_m)),
         ],
         "assumptions": [
             *_assumptions(problem, typical, arguments),
             *notes.assumptions(scenario),
+            *(() if "steer_theta_deg" in problem.varied else mounting),
         ],
     }
 
 
 def _default_objectives(arguments: "SpaceArguments", call: Call) -> list[str]:
     given, earlier = fixed_fields(arguments, call)
-    names = [*given, *earlier, *(name for v in arguments.variables for name in v.fields)]
-    priced = any(name.startswith("cost_") for name in names)
-    return ["min cost" if priced else "min n_elements", "max snr_db"]
+    fields = earlier | given | {name: 1 for v in arguments.variables for name in v.fields}
+    figures = kind_of_scenario(fields).figures
+    signal = next(n for n in SIGNAL_FIGURES[1:] if n in figures and figures[n].holds(fields))
+    return ["min cost" if figures["cost"].holds(fields) else "min n_elements", f"max {signal}"]
 
 
 def _columns(problem: Problem, study: Study) -> dict[str, NDArray[Any]]:

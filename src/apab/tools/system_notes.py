@@ -17,22 +17,21 @@ _NOTABLE_GAS_DB = 0.5
 _NOTABLE_SQUINT = 0.56
 _RAYLEIGH_HZ = 15e9
 _NOTABLE_SIDELOBE_DB = 0.5
-_NOTABLE_SCAN_DB = 0.1
 
 
 def warnings(
     pattern: ArrayPattern, scenario: Link | Radar, figures: SystemFigures
 ) -> Iterator[str]:
-    freq_hz = pattern.design.freq_hz
-    if (scenario.range_m or 1e14) < (far_m := far_field_distance_m(pattern.span_m, freq_hz)):
+    freq_hz, range_m = pattern.design.freq_hz, scenario.range_m or figures.detection_range_m
+    if (range_m or 1e14) < (far_m := far_field_distance_m(pattern.span_m, freq_hz)):
         yield (
-            f"range_m is inside the far-field distance of {far_m:.3g} m, "
+            f"The range is inside the far-field distance of {far_m:.3g} m, "
             "so the gain may be overstated by up to 1 dB."
         )
     squint_hz = pattern.instantaneous_bandwidth_hz
-    if squint_hz and scenario.bandwidth_hz > _NOTABLE_SQUINT * squint_hz:
+    if squint_hz and scenario.value("bandwidth_hz") > _NOTABLE_SQUINT * squint_hz:
         yield "Squint costs over 1 dB at the signal's edges; this budget is for its centre."
-    yield from gas_warnings(scenario, freq_hz)
+    yield from gas_warnings(scenario, freq_hz, range_m)
     if isinstance(scenario, Radar):
         yield from _radar_warnings(scenario, figures, freq_hz)
     elif scenario.value("elevation_deg", 90) < 10:
@@ -41,7 +40,8 @@ def warnings(
 
 def assumptions(scenario: Link | Radar) -> Iterator[str]:
     """Those that hold for any array."""
-    losses = [name for name, _ in scenario if name.endswith("loss_db")]
+    whole = isinstance(scenario, Radar) or scenario.has_far_end
+    losses = [name for name, _ in scenario if name.endswith("loss_db")] if whole else ["tx_loss_db"]
     if isinstance(scenario, Link) and not scenario.transmits:
         losses.remove("tx_loss_db")
     if scenario.gives("system_temp_k") and not scenario.rx_stages:
@@ -60,7 +60,7 @@ def assumptions(scenario: Link | Radar) -> Iterator[str]:
     if scenario.has_gas:
         vapour = scenario.value("water_vapour_g_m3", STANDARD_AIR["water_vapour_g_m3"])
         yield f"Gas is by ITU-R P.676, with {vapour:g} g/m³ of water vapour."
-    elif scenario.atmosphere is None:
+    elif whole and scenario.atmosphere is None:
         yield "Gas is left out; atmosphere: standard counts it."
     if scenario.rain_rate_mm_h is not None:
         if getattr(scenario, "availability_pct", None) is None:
@@ -76,6 +76,8 @@ def assumptions(scenario: Link | Radar) -> Iterator[str]:
 
 def polarization_assumptions(pattern: ArrayPattern, scenario: Link | Radar) -> Iterator[str]:
     state = pattern.polarization
+    if isinstance(scenario, Link) and not scenario.has_far_end:
+        return
     if isinstance(scenario, Link) and scenario.has_mismatch:
         own = "tx_axial_ratio_db" if scenario.transmits else "rx_axial_ratio_db"
         if state is None and getattr(scenario, own) is None:
@@ -93,19 +95,22 @@ def envelope_assumptions(envelope: Envelope) -> Iterator[str]:
         yield f"Failures are the worst of {draws} random sets, where the sound array is worst."
 
 
-def mounting_warnings(
+def mounting_assumptions(
     array: ArrayDesign, scenario: Link | Radar, envelope: Envelope
 ) -> Iterator[str]:
-    """An unscanned terminal is tilted to face its satellite, which a flat panel seldom is."""
     if not isinstance(scenario, Link) or scenario.elevation_deg is None:
         return
-    loss_db = -10 * math.log10(math.sin(math.radians(scenario.elevation_deg)))
-    chosen = array.steer_theta_deg or envelope.has_scan or scenario.array_on_satellite
-    if not chosen and loss_db > _NOTABLE_SCAN_DB:
+    if scenario.array_on_satellite:
+        yield "The array is on the satellite, and scans to steer_theta_deg."
+    elif envelope.max_scan_deg or envelope.theta_deg:
+        yield "The array is on the ground, and sees the satellite at each scan in turn."
+    elif math.isclose(abs(array.steer_theta_deg), 90 - scenario.elevation_deg):
         yield (
-            "These figures are for an array tilted to face the satellite. One that lies flat needs "
-            f"steer_theta_deg = {90 - scenario.elevation_deg:g}, and loses about {loss_db:.1f} dB."
+            "The array lies flat on the ground, and scans to 90° less elevation_deg; "
+            "for one that faces the satellite, set steer_theta_deg to 0."
         )
+    else:
+        yield "The array is on the ground, tilted so that the satellite is at steer_theta_deg."
 
 
 def lobe_warnings(weakest: ArrayPattern, extremes: Sequence[Extremes]) -> Iterator[str]:
@@ -121,13 +126,13 @@ def lobe_warnings(weakest: ArrayPattern, extremes: Sequence[Extremes]) -> Iterat
             yield f"A grating lobe is in view at {entry.at}."
 
 
-def gas_warnings(scenario: Link | Radar, freq_hz: float) -> Iterator[str]:
+def gas_warnings(scenario: Link | Radar, freq_hz: float, range_m: float | None) -> Iterator[str]:
     chosen = scenario.atmosphere or scenario.atmospheric_loss_db is not None
-    if chosen or scenario.has_gas or freq_hz > 1e12:
+    if chosen or scenario.has_gas or freq_hz > 1e12 or not range_m:
         return
     passes = 2 if isinstance(scenario, Radar) else 1
     with_gas = scenario.model_copy(update={"atmosphere": "standard"})
-    gas_db = float(Weather(with_gas, freq_hz).over(scenario.value("range_m"), passes).gas or 0)
+    gas_db = float(Weather(with_gas, freq_hz).over(range_m, passes).gas or 0)
     if gas_db > _NOTABLE_GAS_DB:
         yield (
             f"Gas is left out, and would cost {gas_db:.1f} dB in standard air; "
@@ -136,7 +141,9 @@ def gas_warnings(scenario: Link | Radar, freq_hz: float) -> Iterator[str]:
 
 
 def _radar_warnings(radar: Radar, figures: SystemFigures, freq_hz: float) -> Iterator[str]:
-    range_m = radar.value("range_m")
+    range_m = radar.value("range_m", figures.detection_range_m)
+    if not range_m:
+        yield "The target is not detected at any range; the budget is for the nearest."
     if figures.horizon_m is not None and range_m > figures.horizon_m:
         yield f"The target is not visible: the horizon is at {figures.horizon_m / 1e3:.3g} km."
     if (unambiguous_m := figures.unambiguous_range_m) and range_m > unambiguous_m:
@@ -155,11 +162,10 @@ def _radar_warnings(radar: Radar, figures: SystemFigures, freq_hz: float) -> Ite
 
 
 def _link_defaults(link: Link) -> Iterator[str]:
-    if link.transmits and link.rx_g_over_t_db_k is None:
+    if not link.has_far_end:
+        yield "No far end is given, so the figures are the array's own."
+    elif link.transmits and link.rx_g_over_t_db_k is None:
         yield "Noise and G/T are the far end's."
-    if link.elevation_deg is not None:
-        place = "on the satellite" if link.array_on_satellite else "on the ground"
-        yield f"The array is {place}. Its scan is steer_theta_deg, whatever elevation_deg is."
     if link.gives("rain_margin_db"):
         yield (
             "margin_db is in the rain given, and clear_sky_margin_db without it; "
@@ -175,6 +181,8 @@ def _radar_defaults(radar: Radar) -> Iterator[str]:
         detector += f", pd_required {radar.value('pd_required', DEFAULT_PD):g}"
     pulses = f"{radar.n_pulses} {radar.integration} pulses" if radar.n_pulses > 1 else "one pulse"
     yield f"{detector}, {pulses}; no multipath."
+    if radar.range_m is None:
+        yield "With no range_m, the budget is at detection_range_m."
     if radar.pulse_width_s is None:
         yield "The pulse is 1 / bandwidth_hz long, with no compression."
     if radar.target_height_m is None:

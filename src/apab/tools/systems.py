@@ -39,17 +39,17 @@ def store_system(
 def system_result(given: SystemDesign, call: Call) -> dict[str, Any]:
     """The fields of `SystemResult`."""
     scenario, envelope = given.scenario(), Envelope.within(given)
-    own = pattern_of(given, call)
+    own = pattern_of(given.array(), call)
     pattern, figures, worst = at_weakest(own, scenario, envelope, call)
     result = pattern_figures(pattern, given) | dict(figures) | worst
     result["warnings"] += [
         *notes.warnings(pattern, scenario, figures),
-        *notes.mounting_warnings(own.design, scenario, envelope),
         *notes.lobe_warnings(pattern, worst.get("worst_case", ())),
     ]
     result["assumptions"] = [
         *pattern_notes.assumptions(own, given),
         *notes.assumptions(scenario),
+        *notes.mounting_assumptions(own.design, scenario, envelope),
         *notes.polarization_assumptions(pattern, scenario),
         *notes.envelope_assumptions(envelope),
     ]

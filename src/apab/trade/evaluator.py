@@ -16,7 +16,7 @@ from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.element import IDEAL_ELEMENTS
 from apab.spec.envelope import Envelope
-from apab.spec.system import ScenarioFields, parse_scenario
+from apab.spec.system import ScenarioFields, parse_array, parse_scenario
 from apab.system.budget import receive_design
 from apab.system.points import Point, envelope_points
 from apab.system.survey import Pair
@@ -80,7 +80,9 @@ class Evaluator:
 
     def array(self, fields: Mapping[str, Any]) -> ArrayDesign:
         """Of a design that has been evaluated, as its pattern holds it: with defaults, and ids."""
-        design = ArrayDesign.parse(share(fields, ArrayDesign))
+        scenario = parse_scenario(share(fields, ScenarioFields))
+        envelope = Envelope.parse(share(fields, Envelope))
+        design = parse_array(share(fields, ArrayDesign), scenario, envelope)
         if is_plain(design):
             return design.resolved()
         return self._makers[parts_key(fields)](design).design

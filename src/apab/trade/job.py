@@ -17,7 +17,7 @@ from apab.spec.array import ArrayDesign
 from apab.spec.envelope import Envelope
 from apab.spec.link import Link
 from apab.spec.radar import Radar
-from apab.spec.system import ScenarioFields, parse_scenario
+from apab.spec.system import ScenarioFields, parse_array, parse_scenario
 from apab.system.budget import receive_design
 from apab.system.survey import Pair, Survey
 from apab.system.values import Refusal
@@ -32,6 +32,7 @@ _T = TypeVar("_T")
 _ALWAYS = ("directivity_dbi", "realized_gain_dbi")
 # These change what is measured of an array, so designs are surveyed together only if they agree.
 _SURVEYED = {*Envelope.model_fields, "pointing_error_deg"}
+_SHAPE_THE_ARRAY = ("rx_sidelobe_db", "elevation_deg")
 _PARTS = ("element", "positions", "weights", "coupling")
 
 
@@ -87,13 +88,12 @@ class _Group:
         scenario, envelope = scenarios[self._rows[0]], envelopes[self._rows[0]]
 
         def pair(fields: dict[str, Any]) -> Pair:
-            own = scenario
-            if (level_db := fields.pop("rx_sidelobe_db", None)) is not None:
-                own = scenario.model_copy(update={"rx_sidelobe_db": level_db})
-            design = ArrayDesign.parse(fields)
+            varied = {name: fields.pop(name) for name in _SHAPE_THE_ARRAY if name in fields}
+            own = scenario.model_copy(update=varied) if varied else scenario
+            design = parse_array(fields, own, envelope)
             return Pair(design, receive_design(design, own))
 
-        pairs = self._each(ArrayDesign, pair, "rx_sidelobe_db")
+        pairs = self._each(ArrayDesign, pair, *_SHAPE_THE_ARRAY)
         # A range of sizes may run past those that a batch holds.
         by_engine: dict[bool, dict[int, Pair]] = defaultdict(dict)
         for row, found in pairs.items():

@@ -49,7 +49,7 @@ class SystemResult(SystemFigures, PatternFigures):
     borrows=ARRAY_ARGUMENTS | {"pattern_sweep": ScanVolume},
 )
 def system_evaluate(arguments: SystemArguments, call: Call) -> SystemResult:
-    """EIRP, G/T, SNR, margin, detection, power and cost of a link or radar, with an itemised budget
+    """EIRP, G/T, SNR, margin, detection, power and cost of an array, link or radar, with a budget
     and a verdict on each requirement. A scan volume, band or failure_rate makes the verdicts worst
     cases. Units end each name; losses default to 0.
     """
