@@ -48,7 +48,7 @@ def _check_libraries() -> str:
         try:
             importlib.import_module(module)
         except (ImportError, OSError) as error:
-            remedy = "reinstall APAB's dependencies, as `uv sync --reinstall` does in its checkout."
+            remedy = "install APAB again, with pip's --force-reinstall or uv's --reinstall."
             raise ApabError(f"{module} does not load ({error}); {remedy}") from None
     from apab.runs.versions import dependency_versions
 

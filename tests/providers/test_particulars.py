@@ -1,10 +1,11 @@
 """What only some services do."""
 
+import math
 import sys
 
 import pytest
 from providers.dialects import Chat, Gemini, Messages, Ollama, Responses
-from providers.strict_server import Says
+from providers.strict_server import INPUT, Says
 
 from apab.errors import ApabError, InputError, ProviderError
 from apab.providers import Message, load_history, load_provider
@@ -76,6 +77,27 @@ def test_reasoning_that_the_service_no_longer_takes_is_left_out(connect, server,
         history += answered(provider.chat(history, []))
     kinds = [event[0] for event in server.histories[-1]]
     assert kinds == ["user", "call", "result", "reasoning", "call", "result"]
+
+
+@only(Gemini)
+def test_a_missing_thought_signature_is_no_refusal(connect, server):
+    candidates = [{"finishReason": "MISSING_THOUGHT_SIGNATURE"}]
+    missing = (200, {"candidates": candidates, "usageMetadata": {"promptTokenCount": 7}})
+    provider = connect(Says(calls=[CALL]), missing, Says("Done."), missing, missing)
+    history = ASKED + answered(provider.chat(ASKED, []))
+    reply = provider.chat(history, [])
+    assert (reply.ending, reply.usage.input_tokens) == ("done", INPUT + 7)
+    assert [event[0] for event in server.histories[-1]] == ["user", "call", "result"]
+    with pytest.raises(ProviderError, match=r"cannot go on from the tool calls.*start a new one"):
+        provider.chat(history, [])
+
+
+@only(Ollama, Chat)
+def test_a_bare_nan_reaches_the_tool_as_text_and_can_be_sent_back(connect):
+    provider = connect(Says(calls=[("size", {"nx": math.nan})]), Says("Done."))
+    reply = provider.chat(ASKED, [])
+    assert reply.message.tool_calls[0].arguments == {"nx": "NaN"}
+    assert provider.chat(ASKED + answered(reply), []).ending == "done"
 
 
 @only(Responses)
@@ -155,7 +177,7 @@ def test_a_price_belongs_to_a_service_and_writing_to_a_cache_costs_more():
 def test_a_missing_extra_is_named(monkeypatch, name, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.delitem(sys.modules, f"apab.providers.{name}", raising=False)
-    with pytest.raises(InputError, match=f"uv sync --extra {extra}`"):
+    with pytest.raises(InputError, match=f"{extra} extra; add it with `pip install"):
         load_provider(LLMSettings(provider=name, model="m"))
 
 

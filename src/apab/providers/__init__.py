@@ -1,6 +1,7 @@
 """Language models behind one protocol. Providers register under `apab.llm_providers`."""
 
 from apab.errors import InputError
+from apab.extras import install_remedy
 from apab.providers.history import dump_history, load_history
 from apab.providers.protocol import (
     ContextOverflowError,
@@ -47,7 +48,7 @@ def load_provider(settings: LLMSettings) -> LLMProvider:
     except ImportError as error:
         remedy = f"does not load ({error})."
         if extra := _EXTRAS.get(settings.provider):
-            remedy = f"needs the extra `{extra}`; run `uv sync --extra {extra}` in APAB's checkout."
+            remedy = install_remedy(extra)
         raise InputError("llm.provider", settings.provider, remedy) from None
     provider: LLMProvider = kind(settings)
     return provider

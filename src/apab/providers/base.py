@@ -6,7 +6,7 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, TypeVar
 
 import httpx2
@@ -34,7 +34,8 @@ class Said:
     calls: Sequence[ToolCall] = ()
     raw: Any = None
     tokens: Tokens | None = None
-    ending: Literal["done", "cut_off", "refused"] = "done"
+    ending: Literal["done", "cut_off", "refused", "stale"] = "done"
+    """`stale` if the service would not take the reasoning in the history."""
 
 
 class HttpProvider(ABC):
@@ -144,13 +145,21 @@ class HttpProvider(ABC):
         """A service may refuse its own reasoning once the messages before it have been changed."""
         history = readable_by(self.name, self.model, messages, self._stale)
         try:
-            return self.ask(history, tools)
+            if (said := self.ask(history, tools)).ending != "stale":
+                return said
+            spent = said.tokens or Tokens()
         except self.request_errors as error:
-            failure = Failure.of(error, self._key)
+            failure, spent = Failure.of(error, self._key), Tokens()
             if failure.status != 400 or not _STALE_REASONING.search(failure.body.lower()):
                 raise
         self._stale += [message.raw for message in history if message.raw]
-        return self.ask(readable_by(self.name, self.model, messages, self._stale), tools)
+        said = self.ask(readable_by(self.name, self.model, messages, self._stale), tools)
+        if said.ending == "stale":
+            raise ProviderError(
+                f"{self.model} cannot go on from the tool calls in this conversation "
+                f"({said.text}); start a new one."
+            )
+        return replace(said, tokens=said.tokens and said.tokens + spent)
 
     def _price(self, tokens: Tokens) -> float | None:
         seller = self.default_address if self.key_variable else None

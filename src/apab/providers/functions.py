@@ -31,7 +31,7 @@ def read_call(call_id: str | None, called: Mapping[str, Any]) -> ToolCall:
     arguments = written = called.get("arguments") or {}
     if isinstance(written, str):
         with suppress(ValueError):
-            arguments = json.loads(written)
+            arguments = json.loads(written, parse_constant=str)
     if isinstance(arguments, dict):
         return ToolCall(name, arguments, call_id)
     return ToolCall(name, {}, call_id, unreadable=str(written))

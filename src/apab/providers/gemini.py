@@ -91,6 +91,8 @@ def _read(response: dict[str, Any]) -> Said:
         return Said(reason, tokens=tokens or Tokens(), ending="refused")
     candidate = response["candidates"][0]
     ending = candidate.get("finish_reason", "STOP")
+    if ending == "MISSING_THOUGHT_SIGNATURE":
+        return Said(ending, tokens=tokens, ending="stale")
     if ending in _GARBLED:
         return Said("", tokens=tokens)
     if ending not in ("STOP", *_CUT_OFF):

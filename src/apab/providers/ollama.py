@@ -47,7 +47,8 @@ class OllamaProvider(HttpProvider):
         # A malformed tool call comes back as this error or as an empty reply; the two are alike.
         if response.status_code == 500 and "pars" in response.text:
             return Said("", tokens=Tokens())
-        chat = response.raise_for_status().json()
+        # As text, a NaN reaches the tool's own check, and can be sent back in the history.
+        chat = response.raise_for_status().json(parse_constant=str)
         message = chat["message"]
         return Said(
             without_reasoning(message.get("content") or ""),

@@ -1,6 +1,6 @@
 """List prices, from the table that is installed with genai-prices. Nothing is fetched."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,9 @@ class Tokens:
     """Reasoning included."""
     cache_read: int = 0
     cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 def list_price_usd(model: str, address: str, tokens: Tokens) -> float | None:
