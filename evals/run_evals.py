@@ -135,7 +135,7 @@ def _report(scores: Sequence[Score], as_json: bool) -> None:
         print_json({"totals": totals(scores), "scores": scores})
     else:
         rows = [[s.task, s.verdict, str(s.calls), "; ".join(s.faults)] for s in scores]
-        print_table(["Task", "Verdict", "Calls", "Faults"], rows, unbroken=1)
+        print_table(["Task", "Verdict", "Calls", "Faults"], rows)
         for name, value in totals(scores).items():
             print_line(f"{name}: {value}")
     sys.exit(any(each.faults for each in scores))

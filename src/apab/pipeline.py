@@ -1,7 +1,7 @@
 """The fixed sequence of `apab run`: validate, cell, pattern, system, plots, verdicts, report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,10 @@ from apab.runs.bundle import Run
 from apab.runs.records import encode
 from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Verdict
+from apab.spec.sheet import Displayed, Sheet, verdict_table
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
 from apab.tools.lineage import last_design
+from apab.tools.overview import overview
 from apab.tools.result import DesignResult, judge
 
 _CELL, _ARRAY, _SYSTEM = "edgefem_run_unit_cell", "pattern_compute", "system_evaluate"
@@ -35,7 +37,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class Conclusion(Displayed):
     outcomes: list[Outcome]
     verdicts: list[Verdict]
     report: Path
@@ -43,6 +45,12 @@ class Conclusion:
     @property
     def requirements_met(self) -> bool:
         return all(verdict.met for verdict in self.verdicts)
+
+    def sheet(self) -> Sheet:
+        designs = overview(self.outcomes)
+        tables = [verdict_table(self.verdicts)] if self.verdicts else []
+        paths = [("report", str(self.report))]
+        return replace(designs, tables=[*tables, *designs.tables], paths=paths)
 
 
 def run_pipeline(run: Run, listener: Listener | None = None) -> Conclusion:

@@ -7,7 +7,8 @@ from samples import ARRAY, CELL, LINK, SWEEP, read_bundle
 from scripted_model import USAGE, ScriptedModel
 
 from apab.agent import prompts
-from apab.agent.orchestrator import AgentListener, Conversation, run_to_completion
+from apab.agent.listener import AgentListener
+from apab.agent.orchestrator import Conversation, run_to_completion
 from apab.agent.results import as_data
 from apab.errors import InputError, ProviderError
 from apab.formats.project_file import Project

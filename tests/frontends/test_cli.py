@@ -27,10 +27,9 @@ def quick(folder, monkeypatch):
 
 def test_quickstart_is_the_example_and_meets_its_requirements(apab, folder):
     assert apab("init", "--quickstart").returncode == 0
-    assert (folder / "apab.yaml").read_text("utf-8") == EXAMPLE.read_text("utf-8")
+    assert (folder / "apab.yaml").read_text("utf-8").endswith(EXAMPLE.read_text("utf-8"))
     done = apab("run")
-    assert done.returncode == 0, done.stderr
-    assert "edgefem_run_unit_cell" in done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     for text in ("eirp_dbw >=", "Free-space path loss", " met", "report.html"):
         assert text in done.stdout
     assert "Warning" not in done.stdout
@@ -66,7 +65,7 @@ def test_an_unmet_requirement_exits_3_and_the_report_escapes_text(quick, write_p
     ("arguments", "message"),
     [
         (["run"], "`apab init` writes one"),
-        (["tool", "call", "pattern_compute", "--args", "{nx: 8}"], "double quotes"),
+        (["tool", "call", "pattern_compute", "--args", "{nx: 8"], "close each bracket"),
         (["tool", "call", "pattern_compute", "--args", '{"nx": NaN}'], "nx = nan"),
     ],
 )

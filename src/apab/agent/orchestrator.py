@@ -9,6 +9,7 @@ from opentelemetry.trace import Span
 
 from apab.agent import prompts
 from apab.agent.checking import Evidence
+from apab.agent.listener import AgentListener
 from apab.agent.model import Model
 from apab.agent.printed import looks_like_a_call, recover_calls
 from apab.agent.results import as_data, rounded
@@ -19,20 +20,10 @@ from apab.runs.answers import CheckedAnswer, read_answers
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import canonical
-from apab.tools.dispatcher import Dispatcher, Listener, Outcome
+from apab.tools.dispatcher import Dispatcher, Outcome
 
 _MAX_UNUSABLE_REPLIES = 3
 _MAX_SAME_CALLS = 4
-
-
-class AgentListener(Listener):
-    def model_asked(self) -> None: ...
-
-    def model_remarked(self, text: str) -> None:
-        """Text that came with tool calls, and so is not the answer."""
-
-    def model_corrected(self, reason: str) -> None:
-        """A reply was sent back, or had to be repaired."""
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,13 @@ from apab.array.radiation.spatial import SpatialField
 from apab.blas import one_thread
 from apab.errors import InputError
 from apab.numeric import Complexes, Progress, Reals, decibels, no_progress
+from apab.spec.sheet import Displayed, Sheet
 
 MAX_GRATING_LOBES = 8
 _SUBARRAY_LOBE = 10 ** (-20 / 10)
 
 
-class ArrayPattern(DrivenArray):
+class ArrayPattern(DrivenArray, Displayed):
     """An array's pattern. Each figure is computed when it is first asked for."""
 
     _integrated: Radiation | None = None
@@ -147,6 +148,11 @@ class ArrayPattern(DrivenArray):
         if reference := self.feeding.reference:
             return reference.state(self.far_field(self.commanded), self.commanded)
         return None
+
+    def sheet(self) -> Sheet:
+        from apab.array.figures import FIGURES
+
+        return Sheet.of("Array pattern", {name: figure(self) for name, figure in FIGURES.items()})
 
     def integrate(self, progress: Progress = no_progress) -> Radiation:
         """Find the radiated power now, to watch or stop the one step that can be slow."""

@@ -1,54 +1,65 @@
 """The `apab` command. Each subcommand imports what it needs, so that help appears at once."""
 
 import io
+import signal
 import sys
 from typing import Any
 
 import click
 
 from apab import __version__
-from apab.cli import design, mcp, project, runs, tools
-from apab.cli.common import ExitStatus
+from apab.cli import completion, design, mcp, project, report, runs, tools
+from apab.cli.common import ExitStatus, examples
 from apab.cli.signals import unwind_on_signals
+from apab.cli.terminal import tell
 from apab.errors import ApabError, InputError
 
 
 class _Commands(click.Group):
     """Turns a failure into a message and an exit status."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            raise
+            raise  # Click ends quietly.
+        except KeyboardInterrupt:
+            tell("Interrupted.")
+            ctx.exit(128 + signal.SIGINT)
+        except MemoryError:
+            tell("Error: there is not enough memory; make the job smaller.", "bad")
+            ctx.exit(ExitStatus.FAILED)
         except (ApabError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            tell(f"Error: {error}", "bad")
             ctx.exit(ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.FAILED)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[
+        *(project.init, design.run, design.design, tools.tool, mcp.mcp),
+        *(runs.runs, runs.show, report.report, runs.verify, runs.replay, runs.diff, runs.export),
+        *(runs.cache, project.doctor, project.schema, completion.completion),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=examples(
+        "apab init --quickstart",
+        "apab run",
+        "apab tool call pattern_compute nx=8 ny=8 freq_hz=28GHz",
+        note="Exit status: 0 done, 1 failed, 2 bad input, 3 a requirement is not met.",
+    ),
+)
 @click.version_option(__version__, prog_name="apab")
 def commands() -> None:
-    """Design a phased array, from unit cell to link budget.
-
-    \b
-    Start with:
-      apab init --quickstart
-      apab run
-
-    Exit status: 0 done, 1 failed, 2 bad input, 3 done but a requirement is not met.
-    """
-
-
-for _command in (
-    *(project.init, project.doctor, design.run, design.design, tools.tool, mcp.mcp),
-    *runs.COMMANDS,
-):
-    commands.add_command(_command)
+    """Design a phased array, from unit cell to link budget."""
 
 
 def main() -> None:
     unwind_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    commands(prog_name="apab")
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    # On Windows, Click would expand the wildcards and variables in a prompt or a tool's arguments.
+    commands(prog_name="apab", windows_expand_args=False)

@@ -8,19 +8,25 @@ from pathlib import Path
 
 import click
 
-from apab.cli.common import project_option
+from apab.cli.common import examples, project_option
+from apab.cli.terminal import tell
 from apab.errors import MISSING, InputError
 
 _DEFAULT_PORT = 8765
 _TOKEN_VARIABLE = "APAB_MCP_TOKEN"
 
 
-@click.group()
+@click.group(epilog=examples("apab mcp serve"))
 def mcp() -> None:
     """Serve the tools over the Model Context Protocol."""
 
 
-@mcp.command()
+@mcp.command(
+    short_help="Serve on standard input and output, or by HTTP.",
+    epilog=examples(
+        "apab mcp serve --config apab.yaml", "apab mcp serve --transport http --port 0"
+    ),
+)
 @project_option
 @click.option(
     "--transport", type=click.Choice(["stdio", "http"]), default="stdio", show_default=True
@@ -28,6 +34,7 @@ def mcp() -> None:
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
+    metavar="N",
     help=f"For http; 0 takes any free one. Default: {_DEFAULT_PORT}",
 )
 @click.option("--no-token", is_flag=True, help="For http: let any program on this machine call.")
@@ -61,11 +68,11 @@ def serve(file: Path | None, transport: str, port: int | None, no_token: bool) -
     chosen = None if no_token else _chosen_token()
     token = None if no_token else chosen or secrets.token_urlsafe(32)
     listener = http.listen(_DEFAULT_PORT if port is None else port)
-    click.echo(f"Serving at http://{http.HOST}:{listener.getsockname()[1]}{http.PATH}", err=True)
+    tell(f"Serving at http://{http.HOST}:{listener.getsockname()[1]}{http.PATH}")
     if token is None:
-        click.echo("There is no token: any program on this machine may call.", err=True)
+        tell("There is no token: any program on this machine may call.")
     else:
-        click.echo(f"Authorization: Bearer {f'${_TOKEN_VARIABLE}' if chosen else token}", err=True)
+        tell(f"Authorization: Bearer {f'${_TOKEN_VARIABLE}' if chosen else token}")
     server.serve_http(listener, token)
 
 

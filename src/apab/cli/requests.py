@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from prompt_toolkit import PromptSession
-from prompt_toolkit.history import InMemoryHistory
+import click
 
 
 def requests(earlier: Iterable[str] = ()) -> Iterator[str]:
     """Until exit or Ctrl-D. The up arrow recalls `earlier` ones too; none is saved to a file."""
-    lines = _typed(earlier) if sys.stdin.isatty() and sys.stdout.isatty() else sys.stdin
+    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    lines = _typed(earlier) if at_terminal else click.open_file("-", "r", "utf-8-sig", "replace")
     for line in lines:
         request = line.strip()
         if request.lower() in ("exit", "quit"):
@@ -19,6 +19,9 @@ def requests(earlier: Iterable[str] = ()) -> Iterator[str]:
 
 
 def _typed(earlier: Iterable[str]) -> Iterator[str]:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.history import InMemoryHistory
+
     session: PromptSession[str] = PromptSession("> ", history=InMemoryHistory(list(earlier)))
     while True:
         try:

@@ -34,11 +34,11 @@ def show_runs(runs: Sequence["Overview"]) -> None:
         )[for_model]
         for run in runs
     ]
-    print_table(headings[for_model], rows, unbroken=1)
+    print_table(headings[for_model], rows)
 
 
 def show_summary(run: "Summary") -> None:
-    print_line(f"Run {run.run_id}: {run.status}", "bold")
+    print_line(f"Run {run.run_id}: {run.status}", "strong")
     lasted = "its last record came after" if run.status == "killed" else "took"
     took = f", and {lasted} {_time(run.duration_s)}" if run.duration_s is not None else ""
     print_line(f"Started by {run.frontend} at {run.started_at:%Y-%m-%d %H:%M:%S} UTC{took}.")
@@ -61,11 +61,11 @@ def show_summary(run: "Summary") -> None:
         )
     for step in run.timeline:
         if step.error and step.call:
-            print_line(f"Call {step.call}, {step.name}: {step.error}", "red")
+            print_line(f"Call {step.call}, {step.name}: {step.error}", "bad")
     for repeat in run.repeats:
         numbers = _brief(", ".join(map(str, repeat.calls)))
         print_line(
-            f"Repeated: {repeat.tool}, with the same arguments, in calls {numbers}", "yellow"
+            f"Repeated: {repeat.tool}, with the same arguments, in calls {numbers}", "warning"
         )
     if run.model:
         usage = run.usage
@@ -74,19 +74,19 @@ def show_summary(run: "Summary") -> None:
             f"in {_time(usage.latency_s)}. Cost: {_cost(usage.cost_usd)}."
         )
     if run.error:
-        print_line(f"The run failed: {run.error}", "red")
+        print_line(f"The run failed: {run.error}", "bad")
 
 
 def show_verification(found: "Verification") -> None:
     for problem in found.problems:
-        print_line(problem, "red")
+        print_line(problem, "bad")
     if not found.intact:
-        print_line(f"Run {found.run_id} is NOT as it was written.", "bold red")
+        print_line(f"Run {found.run_id} is NOT as it was written.", "bad")
     elif not found.seal:
-        print_line(f"Run {found.run_id} is consistent so far, but it has no seal.", "yellow")
+        print_line(f"Run {found.run_id} is consistent so far, but it has no seal.", "warning")
         print_line("Until a run ends, its last records could be removed unnoticed.")
     else:
-        print_line(f"Run {found.run_id} is intact. Seal: {found.seal}", "green")
+        print_line(f"Run {found.run_id} is intact. Seal: {found.seal}", "good")
         print_line(
             f"The workspace {found.seal_kept_in} has the same seal."
             if found.seal_kept_in
@@ -99,18 +99,18 @@ def show_replay(found: "Replay") -> None:
     for call in found.calls:
         name = f"Call {call.call}, {call.tool}"
         if call.reason:
-            print_line(f"{name}, was skipped. {call.reason}", "yellow")
+            print_line(f"{name}, was skipped. {call.reason}", "warning")
         _show_differences([name, "Recorded", "Now"], call.differences)
         _show_differences([f"{name} (no recorded figure)", "Recorded", "Now"], call.notes)
     verdicts = [call.verdict for call in found.calls]
     made = len(verdicts) - verdicts.count("skipped")
     if not made:
-        print_line("The run has no call that can be made again, so nothing was checked.", "yellow")
+        print_line("The run has no call that can be made again, so nothing was checked.", "warning")
         return
     print_line(
         f"{verdicts.count('same')} of {made} calls agree within {found.tolerance:g}"
         + ("." if found.version_changes else "; no version has changed."),
-        "green" if found.reproduced else "bold red",
+        "good" if found.reproduced else "bad",
     )
 
 
@@ -129,17 +129,17 @@ def show_diff(found: "RunDiff") -> None:
         print_line(
             "Redaction withheld a run's values, so only hashes of arguments were compared. "
             "Those of different workspaces never match.",
-            "yellow",
+            "warning",
         )
     if found.same:
-        print_line(f"All {len(found.calls)} calls agree.", "green")
+        print_line(f"All {len(found.calls)} calls agree.", "good")
 
 
 def show_export(done: "Export") -> None:
     print_line(f"Wrote {done.path}")
     if done.shows_design:
         print_line(
-            "It shows the design. For an archive that does not, add --redact strict.", "yellow"
+            "It shows the design. For an archive that does not, add --redact strict.", "warning"
         )
     else:
         print_line("It holds tool names, hashes, times, counts and statuses, and no design value.")

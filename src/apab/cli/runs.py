@@ -1,110 +1,100 @@
-"""The commands that read runs: runs, show, report, verify, replay, diff, export and cache."""
+"""The commands that read runs: runs, show, verify, replay, diff, export and cache."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from apab.cli.common import ExitStatus, json_option, print_json, project_option
+from apab.cli import candidates, run_text
+from apab.cli.activity import Activity
+from apab.cli.common import (
+    RUN_HELP,
+    ExitStatus,
+    examples,
+    json_option,
+    opened,
+    print_json,
+    project_option,
+    run_argument,
+    workspace_of,
+)
+from apab.cli.terminal import print_line, tell
 from apab.errors import ApabError, InputError
 
 if TYPE_CHECKING:
-    from apab.runs.reader import Bundle
-    from apab.runs.workspace import Workspace
     from apab.spec.settings import RedactionMode
 
-_RUN_HELP = "RUN is an id or its start, the path of a bundle or an exported archive, or `latest`."
-
-_run_argument = click.argument("reference", metavar="RUN")
 _tolerance_option = click.option(
     "--tolerance", type=float, help="Relative; 0 asks for equal bits. Default: 1e-6"
 )
 
 
-@click.command()
-@click.option("-n", "--limit", type=click.IntRange(0), default=20, help="0 for all. Default: 20")
+@click.command(epilog=examples("apab runs", "apab runs -n 0 --json"))
+@click.option(
+    "-n", "--limit", type=click.IntRange(0), default=20, metavar="N", help="0 for all. Default: 20"
+)
 @project_option
 @json_option
 def runs(limit: int, file: Path | None, as_json: bool) -> None:
     """List the workspace's runs, newest first."""
-    from apab.cli import run_text
-    from apab.runs.catalogue import read_bundle, run_folders
-    from apab.runs.summary import overview
-
-    workspace = _workspace(file)
-    folders = run_folders(workspace)
     listed = []
-    for folder in folders[: limit or None]:
-        try:
-            listed.append(overview(read_bundle(folder, workspace.private)))
-        except ApabError as error:
-            click.echo(f"Warning: {error}", err=True)
+    with Activity("Reading runs") as activity:
+        from apab.runs.catalogue import read_bundle, run_folders
+        from apab.runs.summary import overview
+
+        workspace = workspace_of(file)
+        folders = run_folders(workspace)
+        newest = folders[: limit or None]
+        for done, folder in enumerate(newest):
+            activity.advance(done, len(newest))
+            try:
+                listed.append(overview(read_bundle(folder, workspace.private)))
+            except ApabError as error:
+                tell(f"Warning: {error}", "warning")
     (print_json if as_json else run_text.show_runs)(listed)
-    if 0 < limit < len(folders):
-        click.echo(f"{len(folders) - limit} older runs are left out; -n 0 lists all.", err=True)
+    if older := len(folders) - len(newest):
+        tell(f"{older} older runs are left out; -n 0 lists all.")
 
 
-@click.command(epilog=_RUN_HELP)
-@_run_argument
+@click.command(epilog=examples("apab show latest", note=RUN_HELP))
+@run_argument
 @project_option
 @json_option
 def show(reference: str, file: Path | None, as_json: bool) -> None:
-    """A run's timeline, failures, repeated calls and cost."""
-    from apab.cli import run_text
-    from apab.runs.summary import summarize
-    from apab.runs.verify import verify
+    """Show a run's timeline, failures, repeated calls and cost."""
+    with Activity("Reading the run"), opened(reference, file) as bundle:
+        from apab.runs.summary import summarize
+        from apab.runs.verify import verify
 
-    with _opened(reference, file) as bundle:
         for problem in verify(bundle).problems:
-            click.echo(f"Warning: {problem}", err=True)
-        (print_json if as_json else run_text.show_summary)(summarize(bundle))
+            tell(f"Warning: {problem}", "warning")
+        summary = summarize(bundle)
+    (print_json if as_json else run_text.show_summary)(summary)
 
 
-@click.command(epilog=_RUN_HELP)
-@_run_argument
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A new file.")
-@project_option
-@json_option
-def report(reference: str, output: Path | None, file: Path | None, as_json: bool) -> None:
-    """Print the path of a run's HTML report, and write one from its records if it has none."""
-    from apab.runs.verify import require_intact
-    from apab.runs.workspace import create_new, write_atomically
-
-    with _opened(reference, file) as bundle:
-        require_intact(bundle)
-        path = bundle.find("report.html")
-        if output or not path or Path(reference).is_file():
-            content = path.read_bytes() if path else _rendered(bundle)
-            if output:
-                with create_new("--output", path := output) as copy:
-                    copy.write(content)
-            else:
-                path = _workspace(file).writable("RUN", f"reports/{bundle.id}.html")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(path, content)
-    print_json({"report": path}) if as_json else click.echo(path)
-
-
-@click.command(epilog=_RUN_HELP)
-@_run_argument
+@click.command(
+    short_help="Check that a run is as it was written.",
+    epilog=examples("apab verify latest", note=RUN_HELP),
+)
+@run_argument
 @project_option
 @json_option
 def verify(reference: str, file: Path | None, as_json: bool) -> None:
     """Find any edited, removed or reordered record or artifact. Exits with 1 if there is one."""
-    from apab.cli import run_text
-    from apab.runs.verify import verify
+    with Activity("Verifying"), opened(reference, file) as bundle:
+        from apab.runs.verify import verify
 
-    with _opened(reference, file) as bundle:
         found = verify(bundle)
     (print_json if as_json else run_text.show_verification)(found)
     sys.exit(ExitStatus.DONE if found.intact else ExitStatus.FAILED)
 
 
-@click.command(epilog=_RUN_HELP)
-@_run_argument
+@click.command(
+    short_help="Recompute a run, and compare every figure.",
+    epilog=examples("apab replay latest", "apab replay latest --tolerance 0", note=RUN_HELP),
+)
+@run_argument
 @_tolerance_option
 @click.option(
     "--keep",
@@ -117,19 +107,22 @@ def replay(
     reference: str, tolerance: float | None, keep: Path | None, file: Path | None, as_json: bool
 ) -> None:
     """Recompute every call, with no model and no cache. Exits with 1 if a figure differs."""
-    from apab.cli import run_text
-    from apab.cli.display import Display
-    from apab.replay import replay
+    with Activity("Replaying") as activity, opened(reference, file) as bundle:
+        from apab.cli.watchers import StepWatcher
+        from apab.replay import replay
 
-    with _opened(reference, file) as bundle, Display() as display:
-        found = replay(bundle, _checked(tolerance), display, keep)
+        found = replay(bundle, _checked(tolerance), StepWatcher(activity), keep)
     (print_json if as_json else run_text.show_replay)(found)
     sys.exit(ExitStatus.DONE if found.reproduced else ExitStatus.FAILED)
 
 
-@click.command(epilog=_RUN_HELP)
-@click.argument("first", metavar="RUN")
-@click.argument("second", metavar="RUN")
+@click.command(
+    epilog=examples(
+        "apab export latest -o before.zip", "apab run", "apab diff before.zip latest", note=RUN_HELP
+    )
+)
+@click.argument("first", metavar="RUN", shell_complete=candidates.runs)
+@click.argument("second", metavar="RUN", shell_complete=candidates.runs)
 @_tolerance_option
 @project_option
 @json_option
@@ -137,15 +130,20 @@ def diff(
     first: str, second: str, tolerance: float | None, file: Path | None, as_json: bool
 ) -> None:
     """Compare two runs' settings, inputs and figures."""
-    from apab.cli import run_text
-    from apab.replay import diff
+    with Activity("Comparing"), opened(first, file) as one, opened(second, file) as other:
+        from apab.replay import diff
 
-    with _opened(first, file) as one, _opened(second, file) as other:
-        (print_json if as_json else run_text.show_diff)(diff(one, other, _checked(tolerance)))
+        found = diff(one, other, _checked(tolerance))
+    (print_json if as_json else run_text.show_diff)(found)
 
 
-@click.command(epilog=_RUN_HELP)
-@_run_argument
+@click.command(
+    short_help="Write a run as a zip archive, to share.",
+    epilog=examples(
+        "apab export latest", "apab export latest --redact strict -o audit.zip", note=RUN_HELP
+    ),
+)
+@run_argument
 @click.option(
     "--redact",
     type=click.Choice(["none", "metadata_only", "strict"], case_sensitive=False),
@@ -166,54 +164,36 @@ def export(
     file: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a run as a zip archive, which these commands take as RUN."""
-    from apab.cli import run_text
-    from apab.runs.export import export
+    """Write a run as a zip archive, which the other commands take as RUN."""
+    with Activity("Exporting"), opened(reference, file) as bundle:
+        from apab.runs.export import export
 
-    with _opened(reference, file) as bundle:
         path = output or Path(f"{bundle.id}-{redact}.zip" if redact else f"{bundle.id}.zip")
-        done = export(bundle, redact, path, _workspace(file))
+        done = export(bundle, redact, path, workspace_of(file))
     (print_json if as_json else run_text.show_export)(done)
 
 
-@click.command()
+@click.command(epilog=examples("apab cache", "apab cache --clear"))
 @click.option("--clear", is_flag=True, help="Empty it. No bundle or id depends on it.")
 @project_option
 @json_option
 def cache(clear: bool, file: Path | None, as_json: bool) -> None:
     """Show the size of the workspace's cache, or empty it."""
-    from apab.formats.project_file import Project
-    from apab.runs.cache import Cache
-    from apab.runs.workspace import Workspace
+    with Activity("Reading the cache"):
+        from apab.formats.project_file import Project
+        from apab.runs.cache import Cache
+        from apab.runs.workspace import Workspace
 
-    project = Project.load(file)
-    limit_mb = project.config.project.cache_mb
-    results = Cache(Workspace(project), limit_mb)
-    if clear:
-        results.clear()
-    sizes = [status.st_size for _, status in results.entries()]
+        project = Project.load(file)
+        limit_mb = project.config.project.cache_mb
+        results = Cache(Workspace(project), limit_mb)
+        if clear:
+            results.clear()
+        sizes = [status.st_size for _, status in results.entries()]
     if as_json:
         print_json({"entries": len(sizes), "size_mb": sum(sizes) / 1e6, "limit_mb": limit_mb})
     else:
-        click.echo(f"{len(sizes)} cached calls take {sum(sizes) / 1e6:.1f} of {limit_mb:g} MB.")
-
-
-COMMANDS = (runs, show, report, verify, replay, diff, export, cache)
-
-
-def _workspace(file: Path | None) -> "Workspace":
-    from apab.formats.project_file import Project
-    from apab.runs.workspace import Workspace
-
-    return Workspace(Project.load(file))
-
-
-@contextmanager
-def _opened(reference: str, file: Path | None) -> Iterator["Bundle"]:
-    from apab.runs.catalogue import open_run
-
-    with open_run(reference, _workspace(file)) as bundle:
-        yield bundle
+        print_line(f"{len(sizes)} cached calls take {sum(sizes) / 1e6:.1f} of {limit_mb:g} MB.")
 
 
 def _checked(tolerance: float | None) -> float:
@@ -222,14 +202,3 @@ def _checked(tolerance: float | None) -> float:
     if tolerance is not None and not 0 <= tolerance < 1:
         raise InputError("--tolerance", tolerance, "must be at least 0 and under 1, as in 1e-6.")
     return TOLERANCE if tolerance is None else tolerance
-
-
-def _rendered(bundle: "Bundle") -> bytes:
-    """The report of a run that ended without one, from its recorded results."""
-    from apab.pipeline import conclude
-    from apab.replay.sandbox import sandbox
-    from apab.runs.answers import read_answers
-
-    with sandbox(bundle) as box, box.run.described_by(bundle.manifest):
-        box.run.answers = read_answers(bundle)
-        return conclude(box.run, box.recorded_outcomes()).report.read_bytes()

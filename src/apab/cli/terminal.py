@@ -1,42 +1,53 @@
-"""Text and tables on the terminal. What a user or a model wrote stays text."""
+"""Results go to standard output, and all else to standard error. Only a terminal gets colour."""
 
-import re
+import os
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import click
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from apab.spec.table import Line, Table, Tone, printable
+
+if TYPE_CHECKING:
+    from apab.spec.sheet import Sheet
+
 _PIPE_WIDTH = 200
+_STYLES: dict[Tone, dict[str, Any]] = {
+    "strong": {"bold": True},
+    "faint": {"dim": True},
+    "good": {"fg": "green"},
+    "warning": {"fg": "yellow"},
+    "bad": {"fg": "red", "bold": True},
+}
 
 
-def console(stderr: bool = False) -> Console:
-    made = Console(markup=False, emoji=False, highlight=False, stderr=stderr)
-    if not made.is_terminal:
-        made.width = _PIPE_WIDTH
-    return made
+def styled(text: str, tone: Tone = "") -> str:
+    """For `click.echo`, which takes the style off again in a pipe."""
+    plain = not tone or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return printable(text) if plain else click.style(printable(text), **_STYLES[tone])
 
 
-def plain(text: str, style: str = "") -> Text:
-    return Text(_CONTROL_CHARACTERS.sub("", text), style)
+def tell(text: str, tone: Tone = "") -> None:
+    click.echo(styled(text, tone), sys.stderr)
 
 
-def print_line(text: str, style: str = "") -> None:
-    console().print(plain(text, style), soft_wrap=True)
+def print_line(text: str, tone: Tone = "") -> None:
+    _print([Line(text, tone)])
 
 
 def print_table(
-    headings: Sequence[str],
-    rows: Iterable[Sequence[str]],
-    styles: Sequence[str] = (),
-    unbroken: int = 0,
+    headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()
 ) -> None:
-    """The first `unbroken` columns are never folded, so that they can be copied."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, row_styles=styles)
-    for index, heading in enumerate(headings):
-        table.add_column(plain(heading), overflow="fold", no_wrap=index < unbroken)
-    for row in rows:
-        table.add_row(*map(plain, row))
-    console().print(table, "")
+    print_fitted(Table(headings, list(rows), numeric=numeric))
+
+
+def print_fitted(content: "Table | Sheet") -> None:
+    _print(
+        content.lines(shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH)
+    )
+
+
+def _print(lines: Iterable[Line]) -> None:
+    click.echo("".join(f"{styled(*line)}\n" for line in lines), nl=False)

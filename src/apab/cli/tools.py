@@ -1,82 +1,112 @@
 """apab tool."""
 
-import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from apab.cli.common import ExitStatus, json_option, print_json, project_option
-from apab.errors import InputError
+from apab.cli import candidates
+from apab.cli.activity import Activity
+from apab.cli.common import ExitStatus, examples, json_option, print_json, project_option
+from apab.cli.terminal import print_fitted, print_table
+
+if TYPE_CHECKING:
+    from apab.tools.tool import Tool
+
+_CALL = "apab tool call pattern_compute nx=8 ny=8 freq_hz=28GHz"
+_name_argument = click.argument("name", shell_complete=candidates.tools)
 
 
-@click.group()
+@click.group(epilog=examples("apab tool list", "apab tool show pattern_compute", _CALL))
 def tool() -> None:
-    """List the tools, or call one."""
+    """List the tools, see one's arguments, or call one."""
 
 
-@tool.command("list")
+@tool.command("list", epilog=examples("apab tool list", "apab tool list --json"))
 @json_option
 def list_tools(as_json: bool) -> None:
     """List the tools; with --json, their schemas too."""
     from apab.tools.registry import all_tools
-    from apab.tools.schema import input_schema, output_schema
 
     tools = all_tools().values()
     if as_json:
-        print_json(
-            [
-                {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "input_schema": input_schema(tool),
-                    "output_schema": output_schema(tool),
-                }
-                for tool in tools
-            ]
-        )
+        print_json(list(map(_described, tools)))
     else:
-        listing = click.HelpFormatter()
-        listing.write_dl([(tool.name, tool.description) for tool in tools])
-        click.echo(listing.getvalue(), nl=False)
+        print_table(["Tool", "Does"], ((tool.name, tool.description) for tool in tools))
 
 
-@tool.command()
-@click.argument("name")
-@click.option("--args", "text", default="{}", metavar="JSON", help="The tool's arguments.")
+@tool.command(epilog=examples("apab tool show pattern_sweep", "apab tool show io_export --json"))
+@_name_argument
+@json_option
+def show(name: str, as_json: bool) -> None:
+    """List all of one tool's arguments."""
+    from apab.tools.reference import arguments, reference_sheet
+    from apab.tools.registry import find_tool
+
+    tool = find_tool(name)
+    if as_json:
+        print_json(_described(tool) | {"arguments": arguments(tool)})
+    else:
+        print_fitted(reference_sheet(tool))
+
+
+@tool.command(
+    epilog=examples(
+        _CALL,
+        "apab tool call pattern_sweep nx=8 ny=8 freq_hz=28GHz theta_deg=0,30,60",
+        'apab tool call pattern_compute --args "{nx: 8, ny: 8, freq_hz: 28 GHz}"',
+        note="`apab tool show NAME` lists the fields. FIELD=VALUE overrides --args, which "
+        "overrides --args-file. FIELD=null clears a field of an earlier design.",
+    )
+)
+@_name_argument
+@click.argument("pairs", nargs=-1, metavar="[FIELD=VALUE]...", shell_complete=candidates.pairs)
+@click.option("--args", "text", metavar="JSON", help="The arguments, as JSON or YAML.")
+@click.option(
+    "--args-file",
+    "source",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="The same from a file, or from standard input if it is -.",
+)
 @project_option
 @json_option
-def call(name: str, text: str, file: Path | None, as_json: bool) -> None:
-    """Call one tool. The result is JSON, with or without --json.
+def call(
+    name: str,
+    pairs: tuple[str, ...],
+    text: str | None,
+    source: BinaryIO | None,
+    file: Path | None,
+    as_json: bool,
+) -> None:
+    """Call one tool. Its result is tables on a terminal, and JSON in a pipe."""
+    content = source.read() if source else None  # It may be typed, so nothing is drawn yet.
+    with Activity(name) as activity:
+        from apab.cli.arguments import read_document, read_pairs
+        from apab.cli.watchers import ToolWatcher
+        from apab.formats.project_file import Project
+        from apab.runs.bundle import Run
+        from apab.tools.dispatcher import Dispatcher
 
-    \b
-    apab tool call pattern_compute --args '{"nx": 8, "ny": 8, "freq_hz": 28e9}'
-    """
-    from apab.formats.project_file import Project
-    from apab.runs.bundle import Run
-    from apab.tools.dispatcher import Dispatcher
-
-    arguments = _parse_arguments(text)
-    with Run(Project.load(file), "tool") as run:
-        result = Dispatcher(run).call(name, arguments).json
-    print_json(result)
-    if result.get("requirements_met") is False:
+        arguments = read_document("--args-file", content) | read_document("--args", text)
+        arguments |= read_pairs(name, pairs)
+        with Run(Project.load(file), "tool") as run:
+            outcome = Dispatcher(run).call(name, arguments, ToolWatcher(activity))
+    if as_json or not sys.stdout.isatty():
+        print_json(outcome.json)
+    else:
+        print_fitted(outcome.sheet())
+    if outcome.json.get("requirements_met") is False:
         sys.exit(ExitStatus.REQUIREMENT_NOT_MET)
 
 
-def _parse_arguments(text: str) -> dict[str, Any]:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(fields := dict(pairs)) < len(pairs):
-            raise ValueError("a field is given twice")
-        return fields
+def _described(tool: "Tool") -> dict[str, object]:
+    from apab.tools.schema import input_schema, output_schema
 
-    try:
-        arguments = json.loads(text, object_pairs_hook=unique)
-        json.dumps(arguments, ensure_ascii=False).encode()  # refuses half of a surrogate pair
-    except (ValueError, RecursionError) as error:
-        remedy = f"is not usable JSON ({error}); put each name, once, in double quotes."
-        raise InputError("--args", text, remedy) from None
-    if not isinstance(arguments, dict):
-        raise InputError("--args", text, 'must be a JSON object, as in {"nx": 8}.')
-    return arguments
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "input_schema": input_schema(tool),
+        "output_schema": output_schema(tool),
+    }

@@ -1,23 +1,23 @@
 """The project file, apab.yaml."""
 
 import io
-import re
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from apab.errors import MISSING, InputError, Problem
+from apab.errors import MISSING, InputError
+from apab.formats.yaml import lines_of, read_yaml
 from apab.spec.project import ProjectConfig
 from apab.spec.settings import ProjectSettings
 
 DEFAULT_NAME = "apab.yaml"
+SCHEMA_NAME = "apab.schema.json"
 MAX_BYTES = 1 << 20
 
 
@@ -37,16 +37,11 @@ class Project:
             return cls(ProjectConfig(project=ProjectSettings(name=folder.name or "apab")), folder)
         path = Path(DEFAULT_NAME if file is None else file).absolute()
         path = path / DEFAULT_NAME if path.is_dir() else path
-        content = _read_yaml(path)
-        try:
-            return cls(ProjectConfig.parse(content), path.parent.resolve(), path)
-        except InputError as error:
-            root = YAML(typ="safe", pure=True).compose(path.read_bytes())
-            raise InputError.of([_located(p, path, root) for p in error.problems]) from None
+        return cls(_parse(path.name, _read(path)), path.parent.resolve(), path)
 
 
 def write_project_file(folder: Path, name: str | None, quickstart: bool) -> Path:
-    """Write a commented project file, the worked example if `quickstart`. Never overwrites."""
+    """Write a commented project file, and beside it the schema for editors. Never overwrites."""
     template = "quickstart.yaml" if quickstart else "starter.yaml"
     lines = (files("apab.formats") / template).read_text(encoding="utf-8").splitlines(keepends=True)
     if name is not None or not quickstart:
@@ -58,47 +53,34 @@ def write_project_file(folder: Path, name: str | None, quickstart: bool) -> Path
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
-            file.writelines(lines)
+            file.writelines([f"# yaml-language-server: $schema={SCHEMA_NAME}\n", *lines])
     except (FileExistsError, NotADirectoryError) as error:
         remedy = "already exists and was left as it is; choose another folder."
         raise InputError("path", error.filename, remedy) from None
+    with suppress(FileExistsError), (folder / SCHEMA_NAME).open("xb") as schema:
+        schema.write((files("apab.formats") / SCHEMA_NAME).read_bytes())
     return path
 
 
-def _located(problem: Problem, path: Path, node: Node) -> Problem:
-    """With the line of its field, or of the nearest section that the file has."""
-    line = None
-    for step in re.findall(r"[^.\[\]]+", problem.field.lower()):
-        entries: dict[str, tuple[Node, Node]] = {}
-        if isinstance(node, MappingNode):
-            entries = {str(key.value).strip().lower(): (key, value) for key, value in node.value}
-        elif isinstance(node, SequenceNode):
-            entries = {str(index): (item, item) for index, item in enumerate(node.value)}
-        if step not in entries:
-            break
-        start, node = entries[step]
-        line = start.start_mark.line + 1
-    place = f"{path.name}, line {line}" if line else path.name
-    return replace(problem, remedy=f"{problem.remedy} ({place})")
-
-
-def _read_yaml(path: Path) -> object:
+def _read(path: Path) -> bytes:
     if not path.is_file():
         raise InputError("project file", str(path), "not found; `apab init` writes one.")
     if path.stat().st_size > MAX_BYTES:
         remedy = f"is larger than the limit of {MAX_BYTES:,} bytes; is it a project file?"
         raise InputError("project file", str(path), remedy)
-    try:
-        content = YAML(typ="safe", pure=True).load(path.read_bytes())
-    except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        place = f"{path.name}, line {mark.line + 1}" if mark else path.name
-        remedy = f"not valid YAML: {error.problem}. Indent with spaces, and name each field once."
-        raise InputError(place, MISSING, remedy) from None
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        remedy = f"not valid YAML in UTF-8: {str(error).splitlines()[0]}."
-        raise InputError(path.name, MISSING, remedy) from None
-    if not isinstance(content, dict):
+    return path.read_bytes()
+
+
+def _parse(name: str, content: bytes) -> ProjectConfig:
+    if not isinstance(sections := read_yaml(name, content), dict):
         remedy = "holds no sections; start with `project:` and, indented below it, `name: ...`."
-        raise InputError(path.name, MISSING, remedy)
-    return content
+        raise InputError(name, MISSING, remedy)
+    try:
+        return ProjectConfig.parse(sections)
+    except InputError as error:
+        lines = lines_of([problem.field for problem in error.problems], content)
+        places = (f"{name}, line {line}" if line else name for line in lines)
+        located = zip(error.problems, places, strict=True)
+        raise InputError.of(
+            [replace(p, remedy=f"{p.remedy} ({at})") for p, at in located]
+        ) from None

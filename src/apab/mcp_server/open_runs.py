@@ -10,6 +10,7 @@ from opentelemetry.trace import Span
 from apab.formats.project_file import Project
 from apab.runs.bundle import Run
 from apab.runs.tracing import trace_id
+from apab.tools.dispatcher import Dispatcher
 
 _KEPT_OPEN = 16
 
@@ -22,38 +23,41 @@ class OpenRuns:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._runs: dict[str | None, Run] = {}
+        self._dispatchers: dict[str | None, Dispatcher] = {}
         self._calls: Counter[str | None] = Counter()
         self._lock = threading.RLock()
 
     @contextmanager
-    def recording(self, caller: Span | None) -> Iterator[Run]:
+    def recording(self, caller: Span | None) -> Iterator[Dispatcher]:
         trace = trace_id(caller) if caller else None
         with self._lock:
-            run = self._runs.pop(trace, None)
+            dispatcher = self._dispatchers.pop(trace, None)
             # A server may stay up for days, and its owner may clear the workspace meanwhile.
-            if run and not run.folder.exists():
+            if dispatcher and not dispatcher.run.folder.exists():
                 with suppress(OSError):
-                    run.close()
-                run = None
-            self._runs[trace] = run = run or Run(self._project, "mcp", caller)
+                    dispatcher.run.close()
+                dispatcher = None
+            dispatcher = dispatcher or Dispatcher(Run(self._project, "mcp", caller))
+            self._dispatchers[trace] = dispatcher
             self._calls[trace] += 1
         try:
             self._close_idlest()
-            yield run
+            yield dispatcher
         finally:
             with self._lock:
                 self._calls -= Counter([trace])
 
     def close(self, error: BaseException | None = None) -> None:
         with self._lock, ExitStack() as closing:
-            for run in self._runs.values():
-                closing.callback(run.close, error)
+            for dispatcher in self._dispatchers.values():
+                closing.callback(dispatcher.run.close, error)
+                if error:
+                    closing.callback(dispatcher.abandon, error)
 
     def _close_idlest(self) -> None:
         with self._lock:
-            idle = [trace for trace in self._runs if trace and trace not in self._calls]
-            surplus = [self._runs.pop(trace) for trace in idle[:-_KEPT_OPEN]]
+            idle = [trace for trace in self._dispatchers if trace and trace not in self._calls]
+            surplus = [self._dispatchers.pop(trace).run for trace in idle[:-_KEPT_OPEN]]
         for run in surplus:
             with suppress(OSError):  # Its bundle says so, and this call is another's.
                 run.close()

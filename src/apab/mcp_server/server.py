@@ -26,7 +26,7 @@ from apab.runs.records import encode
 from apab.runs.tracing import remote_span
 from apab.runs.versions import dependency_versions
 from apab.runs.workspace import Workspace
-from apab.tools.dispatcher import Dispatcher, Listener, Outcome
+from apab.tools.dispatcher import Listener, Outcome
 from apab.tools.registry import all_tools
 from apab.tools.schema import input_schema, output_schema
 from apab.tools.tool import Tool
@@ -99,9 +99,9 @@ class ToolServer:
         caller = remote_span((context.meta or {}).get("traceparent") or headers.get("traceparent"))
 
         def call() -> Outcome:
-            with self._runs.recording(caller) as run:
+            with self._runs.recording(caller) as dispatcher:
                 arguments = params.arguments or {}
-                return Dispatcher(run).call(params.name, arguments, _Relay(context), caller)
+                return dispatcher.call(params.name, arguments, _Relay(context), caller)
 
         try:
             return _success(await anyio.to_thread.run_sync(call))

@@ -16,10 +16,13 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from apab.errors import MISSING, InputError, Problem, suggest
+from apab.spec.sheet import Displayed, Sheet
 from apab.spec.units import parse_quantity
 
 MIN_FREQ_HZ = 1e6
 MAX_FREQ_HZ = 3e12
+BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
+"""In JSON Schema's words. Pydantic leaves them untranslated on a field that has a validator."""
 _MAX_PROBLEMS = 10
 
 _T = TypeVar("_T")
@@ -67,7 +70,7 @@ Several = Annotated[tuple[_T, ...], BeforeValidator(_as_sequence)]
 """A list, for which a single value may stand."""
 
 
-class Spec(BaseModel):
+class Spec(Displayed, BaseModel):
     """A frozen description, checked when it is made. Bad input raises `InputError`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
@@ -94,6 +97,9 @@ class Spec(BaseModel):
     def stored_fields(self) -> dict[str, Any]:
         """Plain data with the defaults written out, so that it means the same in any release."""
         return self.model_dump(mode="json", exclude_none=True)
+
+    def sheet(self) -> Sheet:
+        return Sheet.of(type(self).__name__, self.model_dump(mode="json", exclude_unset=True))
 
     def files(self) -> dict[str, str]:
         """Of the fields that take either an id or a file to read, those that name a file."""

@@ -4,11 +4,16 @@ import operator
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from apab.spec.sheet import Displayed, Sheet
 
-class Figures(BaseModel):
+
+class Figures(Displayed, BaseModel):
     """A frozen group of finite numbers."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def sheet(self) -> Sheet:
+        return Sheet.of(type(self).__name__, self.model_dump(mode="json"))
 
 
 class BudgetLine(Figures):

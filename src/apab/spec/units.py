@@ -40,7 +40,9 @@ _SCALES: dict[str, dict[str, float]] = {
     "g_m3": {"g/m³": 1, "g/m3": 1},
 }
 _DECIBEL_POWERS = {"dbw": 0.0, "dbm": -30.0}
-_QUANTITY = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(\D*|g/m3)")
+_POWERS = ("w", *_DECIBEL_POWERS)
+NUMBER = r"[-+−]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+−]?\d{1,3})?"
+_QUANTITY = re.compile(rf"({NUMBER})\s*(\D*|g/m3)")
 
 
 def unit_suffix(field: str) -> str | None:
@@ -55,6 +57,13 @@ def unit_symbol(field: str) -> str:
     return next(iter(_SCALES[suffix])) if suffix else ""
 
 
+def typed_units(field: str) -> list[str]:
+    """Every unit that text for this field may have."""
+    suffix = unit_suffix(field)
+    own = list(_SCALES[suffix]) if suffix else []
+    return list(dict.fromkeys([*own, "dBW", "dBm"])) if suffix in _POWERS else own
+
+
 def parse_quantity(text: str, field: str) -> float:
     """The value of `text` in the unit of `field`. A bare number is already in that unit."""
     suffix = unit_suffix(field)
@@ -66,7 +75,7 @@ def parse_quantity(text: str, field: str) -> float:
     number, unit = match[1], match[2].casefold()
     if not unit:
         return float(number)
-    if suffix in ("w", *_DECIBEL_POWERS) and unit in _DECIBEL_POWERS:
+    if suffix in _POWERS and unit in _DECIBEL_POWERS:
         level = float(number) + (_DECIBEL_POWERS[unit] - _DECIBEL_POWERS.get(suffix, 0))
         return float(10 ** (min(level, 3000) / 10)) if suffix == "w" else level
     if match[2] in ("MW", "Mm", "mHz"):

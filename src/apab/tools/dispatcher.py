@@ -1,28 +1,33 @@
 """The path of every tool call: validate, confine paths, recall or run, judge, journal."""
 
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
 
 from opentelemetry.trace import Span
 
-from apab.errors import ApabError, InputError
+from apab.errors import ApabError, InputError, suggest
 from apab.runs.attempt import Attempt
 from apab.runs.bundle import Run
+from apab.runs.footprint import Footprint
 from apab.runs.reader import parse
-from apab.runs.records import encode, plain
+from apab.runs.records import CallRecord, encode, plain
 from apab.runs.store import kind_of
+from apab.runs.tracing import end_span
 from apab.spec.base import Spec
+from apab.spec.sheet import Displayed, Sheet
 from apab.tools import caching
 from apab.tools.registry import all_tools, find_tool, known_arguments
 from apab.tools.result import DesignResult, Result, check_requirements, judge
 from apab.tools.tool import ANY_KIND, Call, Tool
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """A call that succeeded."""
+@dataclass(frozen=True, repr=False)
+class Outcome(Displayed):
+    """A call that succeeded. `outcome["name"]` is a field of its result."""
 
     tool: Tool
     result: Result
@@ -44,6 +49,26 @@ class Outcome:
         typed = parse(tool.result, encode(result), f"The result of {name}")
         return Outcome(tool, typed, result, png, duration_s, cached)
 
+    def sheet(self, without: Container[str] = ()) -> Sheet:
+        answers = getattr(self.result, "null_means", ())
+        fields = {
+            name: "none" if value is None and name in answers else value
+            for name, value in self.json.items()
+            if name not in without
+        }
+        return Sheet.of(self.tool.title, fields, [self.png] if self.png else [])
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.json:
+            raise KeyError(f"{self.tool.name} gave no {name}; {suggest(str(name), self.json)}")
+        return self.json[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.json
+
+    def __repr__(self) -> str:
+        return f"<Outcome of {self.tool.name}: {self.json}>"
+
 
 class Listener:
     """Hears of a call as it goes. A frontend overrides what it shows."""
@@ -63,6 +88,8 @@ class Dispatcher:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self._in_flight: dict[Span, Attempt] = {}
+        self._journalling = threading.RLock()
 
     def call(
         self,
@@ -78,7 +105,7 @@ class Dispatcher:
         # A name that is no tool's is the caller's own text, which redaction must not let through.
         label = name if name in all_tools() else "unknown"
         with self.run.trace.span(f"apab.tool.{label}", parent) as span:
-            attempt = Attempt(label, arguments, span)
+            attempt = self._in_flight[span] = Attempt(label, arguments, span)
             call = Call(self.run, listener.tool_progressed)
             try:
                 with attempt.watched(), _explained(label):
@@ -91,17 +118,35 @@ class Dispatcher:
                     result = _judged(recalled or tool.function(checked, call), checked)
             except BaseException as error:
                 attempt.error = error
-                self.run.log_call(attempt)
+                self._journal(attempt)
                 if isinstance(error, ApabError):
                     listener.tool_failed(name, error)
                 raise
             data = result.model_dump(mode="json")
             attempt.result, attempt.png, attempt.cached = data, call.png, recalled is not None
-            record = self.run.log_call(attempt)
+            record = self._journal(attempt)
             caching.remember(tool, key, self.run, attempt, record, result)
         outcome = Outcome(tool, result, data, call.png, attempt.duration_s, attempt.cached)
         listener.tool_finished(outcome)
         return outcome
+
+    def abandon(self, error: BaseException) -> None:
+        """Journal the calls that other threads are still making, as the process is about to end."""
+        with self._journalling:
+            for running in list(self._in_flight.values()):
+                # Its thread is still adding to its footprint, which is therefore left out.
+                elapsed_s = (datetime.now(UTC) - running.started_at).total_seconds()
+                cut_short = replace(running, touched=Footprint(), result=None, png=None)
+                cut_short.error, cut_short.duration_s = error, elapsed_s
+                self._journal(cut_short)
+                end_span(running.span, error)
+
+    def _journal(self, attempt: Attempt) -> CallRecord:
+        """Once, whether the call ends or is abandoned first."""
+        with self._journalling:
+            if self._in_flight.pop(attempt.span, None) is None:
+                raise ApabError(f"{attempt.tool} was interrupted.")
+            return self.run.log_call(attempt)
 
     def _confine(self, tool: Tool, arguments: Spec, call: Call) -> None:
         workspace = self.run.workspace

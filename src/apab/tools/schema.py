@@ -4,10 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from apab.spec.base import BOUNDS
 from apab.tools.tool import Tool
 
-# Pydantic leaves these untranslated on an optional field that has a validator.
-_BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 _SIZES = ("minItems", "maxItems", "minLength", "maxLength", "pattern", "additionalProperties")
 # Any other range is a guard against slips, which nobody needs to be told beforehand.
 _USEFUL_RANGES = (1, 100)
@@ -44,7 +43,7 @@ def _in_words(node: dict[str, Any]) -> dict[str, Any]:
     """With ranges and defaults in the descriptions, as some servers keep nothing else."""
     for key in _SIZES:
         node.pop(key, None)
-    above, least, below, most = (node.pop(key, None) for key in _BOUNDS.values())
+    above, least, below, most = (node.pop(key, None) for key in BOUNDS.values())
     low, high = above if least is None else least, below if most is None else most
     narrowest, widest = _USEFUL_RANGES
     if low is not None and high is not None and narrowest <= high - low <= widest:
@@ -76,7 +75,7 @@ def _plain_schema(model: type[BaseModel], nullable: bool) -> dict[str, Any]:
 
 def _inline(node: dict[str, Any], definitions: dict[str, Any], nullable: bool) -> dict[str, Any]:
     """`node` without $ref or titles. An optional value admits null, by anyOf, if `nullable`."""
-    node = {_BOUNDS.get(key, key): value for key, value in node.items() if key != "title"}
+    node = {BOUNDS.get(key, key): value for key, value in node.items() if key != "title"}
     if node.get("default", ...) in (None, []):
         del node["default"]
     if reference := node.pop("$ref", None):

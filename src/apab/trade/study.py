@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.numeric import Progress, Reals, no_progress
+from apab.spec.sheet import Displayed, Sheet, spread
 from apab.trade.evaluator import Evaluator
+from apab.trade.problem import Problem
 from apab.trade.sampling import Method, sample
 from apab.trade.table import Table
 from apab.trade.verdicts import check_some_ran, least_room, meets
@@ -17,7 +19,8 @@ _BITS = 36
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(Displayed):
+    problem: Problem
     designs: Reals
     table: Table
     met: NDArray[np.bool_]
@@ -31,6 +34,18 @@ class Study:
         cost = self.table.costs[:, objective]
         ran = np.isfinite(cost) & ~self.table.failed
         return np.array([first_order_index(x, cost[ran]) for x in self.designs[ran].T])
+
+    def sheet(self) -> Sheet:
+        figures = {name: self.table.figures[name] for name in self.problem.figures}
+        counts = {"n_feasible": self.feasible.sum(), "n_failed": self.table.failed.sum()}
+        pareto = [
+            {"design": row}
+            | self.problem.values(self.designs[row].tolist())
+            | {name: values[row] for name, values in figures.items()}
+            for row in spread(self.front.tolist())
+        ]
+        sizes = {"n_total": len(self.designs), **counts, "n_pareto": len(self.front)}
+        return Sheet.of("Trade study", sizes | {"pareto": pareto})
 
 
 def run_study(
@@ -51,7 +66,7 @@ def run_study(
     rows = np.flatnonzero(feasible & np.isfinite(table.costs[:, ranked]).all(axis=1))
     # Of designs that tie, the one with the most to spare stands for them all.
     rows = rows[np.argsort(-least_room(problem.requirements, table)[rows], kind="stable")]
-    return Study(designs, table, met, feasible, rows[pareto_front(table.costs[rows])])
+    return Study(problem, designs, table, met, feasible, rows[pareto_front(table.costs[rows])])
 
 
 def pareto_front(costs: Reals) -> NDArray[np.intp]:

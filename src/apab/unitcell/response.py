@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 
 from apab.constants import SPEED_OF_LIGHT
-from apab.numeric import Complexes, Indices, Reals
+from apab.numeric import Complexes, Indices, Reals, decibels
 from apab.spec.cell import UnitCell
 from apab.spec.cell_figures import BlindAngle
+from apab.spec.sheet import Displayed, Sheet, spread
 
 
 @dataclass(frozen=True, eq=False)
-class CellResponse:
+class CellResponse(Displayed):
     """A cell's network over frequency and scan.
 
     The ports are the feeds, the (0, 0) Floquet mode above the stack, and the one below it if there
@@ -47,6 +48,25 @@ class CellResponse:
         """[f, scan, i, j]: the active matrix of the feeds alone."""
         feeds = slice(self.Gamma_active.shape[-1])
         return self.S[:, :, 0, feeds, feeds]
+
+    def sheet(self) -> Sheet:
+        """Each direction's reflection over the band: of the worst feed, or else of a plane wave."""
+        waves = self.Gamma_active if self.Gamma_active.size else self.S[..., 0, 0]
+        level_db = decibels(np.abs(waves).max(axis=-1) ** 2).T
+        scans = [
+            {"theta_deg": theta, "phi_deg": phi, "lowest_db": db.min(), "highest_db": db.max()}
+            | {"lowest_at_hz": self.freq_hz[db.argmin()]}
+            for (theta, phi), db in spread(list(zip(self.scan_deg, level_db, strict=True)))
+        ]
+        fields = {
+            "band_hz": [self.freq_hz[0], self.freq_hz[-1]],
+            "n_freq": len(self.freq_hz),
+            "n_scan": len(self.scan_deg),
+            "convergence_error": self.convergence_error,
+            "reflection": scans,
+            "blind_angles": [angle.model_dump() for angle in spread(self.blind_angles)] or None,
+        }
+        return Sheet.of("Unit cell", fields)
 
     @classmethod
     def from_scattering(

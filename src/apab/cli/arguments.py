@@ -1,0 +1,72 @@
+"""A tool's arguments, from a document or from FIELD=VALUE words."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from apab.errors import MISSING, InputError
+from apab.formats.yaml import read_yaml
+from apab.tools.reference import arguments
+from apab.tools.registry import find_tool
+
+_MAX_BYTES = 16 << 20
+
+
+def read_document(option: str, content: str | bytes | None) -> dict[str, Any]:
+    if content is None:
+        return {}
+    # YAML takes JSON too, but a hundred times more slowly, and mistakes its escaped characters.
+    try:
+        fields = json.loads(content, object_pairs_hook=_unique)
+    except (ValueError, RecursionError):
+        fields = read_yaml(option, content)
+    if not isinstance(fields, dict):
+        raise InputError(option, MISSING, 'must hold named fields, as in {"nx": 8} or {nx: 8}.')
+    return _checked(option, fields)
+
+
+def read_pairs(tool: str, pairs: Sequence[str]) -> dict[str, Any]:
+    """Text is taken as it is, and any other value as YAML. A list needs no brackets."""
+    if not pairs:
+        return {}
+    kinds = {each.name: each.schema.get("type") for each in arguments(find_tool(tool))}
+    fields = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (equals and text and name.isidentifier()):
+            remedy = 'write FIELD=VALUE, in quotes if it has a space, as in "freq_hz=28 GHz".'
+            raise InputError("argument", pair, remedy)
+        if (name := name.lower()) in fields:
+            raise InputError(name, text, "is given twice; put a list's items between commas.")
+        fields[name] = _value(name, text, kinds.get(name, "string"))
+    return _checked("argument", fields)
+
+
+def _value(name: str, text: str, kind: str | None) -> object:
+    if text == "null":
+        return None
+    if kind == "string":
+        return text
+    if kind != "array":
+        return read_yaml(name, text)
+    items = read_yaml(name, f"[{text}]")
+    bracketed = isinstance(items, list) and len(items) == 1 and isinstance(items[0], list)
+    return items[0] if bracketed else items
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a field is given twice")
+    return fields
+
+
+def _checked(option: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """YAML's aliases can make a short text stand for endless data, so this stops early."""
+    size = 0
+    try:
+        for piece in json.JSONEncoder(ensure_ascii=False, default=str).iterencode(fields):
+            if (size := size + len(piece.encode())) > _MAX_BYTES:
+                raise ValueError(f"it comes to over {_MAX_BYTES >> 20} MiB")
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(option, MISSING, f"is not plain data in UTF-8 ({error}).") from None
+    return fields

@@ -1,0 +1,67 @@
+"""What the Tab key offers. A mistake earlier in the line gives nothing, not an error."""
+
+from contextlib import suppress
+
+import click
+from click.shell_completion import CompletionItem
+
+from apab.errors import ApabError
+
+_RECENT = 30
+_PATH = CompletionItem("", type="file")
+
+
+def tools(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    from apab.tools.registry import all_tools
+
+    named = (tool for name, tool in all_tools().items() if name.startswith(typed))
+    return [CompletionItem(tool.name, help=tool.title) for tool in named]
+
+
+def pairs(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    """A tool's fields that are not yet given; or, after the `=`, one field's values."""
+    from apab.tools.reference import arguments
+    from apab.tools.registry import find_tool
+
+    with suppress(ApabError):
+        tool = find_tool(context.params.get("name") or "")
+        fields = {each.name: each for each in arguments(tool) if each.name.isidentifier()}
+        name, equals, start = typed.partition("=")
+        if not equals:
+            given = {pair.partition("=")[0] for pair in context.params.get("pairs") or ()}
+            wanted = (each for key, each in fields.items() if key.startswith(name))
+            return [
+                CompletionItem(f"{f.name}=", help=f.meaning) for f in wanted if f.name not in given
+            ]
+        if name == "design":
+            return _starting(start, _ids(context, tool.starts_from))
+        if name in (*tool.reads, *tool.writes):
+            return [_PATH]
+        if field := fields.get(name):
+            switch = ["true", "false"] if field.schema.get("type") == "boolean" else []
+            return _starting(start, field.schema.get("enum", switch))
+    return []
+
+
+def runs(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    """The newest ids that fit; failing any, paths."""
+    from apab.cli.common import workspace_of
+
+    ids = []
+    with suppress(ApabError, OSError):
+        folders = workspace_of(context.params.get("file")).runs.glob("[0-9]*")
+        ids = sorted((folder.name for folder in folders), reverse=True)
+    return _starting(typed, ["latest", *ids] if ids else []) or [_PATH]
+
+
+def _ids(context: click.Context, kinds: tuple[str, ...]) -> list[str]:
+    """Of the workspace's designs, newest first."""
+    from apab.cli.common import workspace_of
+
+    store = workspace_of(context.params.get("file")).store
+    records = (path for kind in kinds for path in store.glob(f"{kind}-*.json"))
+    return [path.stem for path in sorted(records, key=lambda path: -path.stat().st_mtime)]
+
+
+def _starting(typed: str, values: list[str]) -> list[CompletionItem]:
+    return [CompletionItem(value) for value in values if value.startswith(typed)][:_RECENT]

@@ -1,0 +1,48 @@
+"""What `apab run` and `apab design` print."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from apab.cli.terminal import print_fitted, print_line, styled
+from apab.pipeline import Conclusion
+from apab.report import tables
+from apab.runs.answers import CheckedAnswer
+from apab.runs.bundle import Run
+from apab.spec.sheet import verdict_table
+from apab.tools.dispatcher import Outcome
+from apab.tools.overview import overview
+
+
+def show_results(outcomes: Sequence[Outcome]) -> None:
+    print_fitted(overview(outcomes))
+
+
+def show_answer(answer: CheckedAnswer) -> None:
+    """Set apart from the tools' own figures. The marks survive a pipe, as colour would not."""
+    print_line("\nThe model says:", "strong")
+    for piece in answer.pieces():
+        if isinstance(piece, str):
+            text = styled(piece)
+        elif piece.source:
+            text = styled(piece.text)
+        else:
+            text = styled(f"{piece.text} [unsupported]", "bad")
+        click.echo(text, nl=False)
+    print_line("\n")
+    if answer.unsupported:
+        print_line(f"In no tool result and no request: {'; '.join(answer.unsupported)}", "bad")
+    if answer.chosen_inputs:
+        print_line(f"Inputs that the model chose: {'; '.join(answer.chosen_inputs)}", "warning")
+
+
+def show_conclusion(run: Run, conclusion: Conclusion) -> None:
+    if conclusion.verdicts:
+        print_line("")
+        print_fitted(verdict_table(conclusion.verdicts))
+    if judged := tables.judged_designs(conclusion.verdicts):
+        print_line(f"Judged: {judged}")
+    here = Path.cwd()
+    for label, path in (("Bundle", run.folder), ("Report", conclusion.report)):
+        print_line(f"{label}: {path.relative_to(here) if path.is_relative_to(here) else path}")

@@ -1,0 +1,49 @@
+"""YAML, and the lines that its faults are on."""
+
+import re
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from apab.errors import MISSING, InputError
+
+
+def read_yaml(source: str, content: str | bytes) -> Any:
+    """`source` names the content in any error."""
+    try:
+        return _parser().load(content)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = f"{source}, line {mark.line + 1}" if mark else source
+        remedy = "Indent with spaces, close each bracket, and name each field once."
+        raise InputError(place, MISSING, f"not valid YAML: {error.problem}. {remedy}") from None
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        remedy = f"not valid YAML in UTF-8: {str(error).splitlines()[0]}."
+        raise InputError(source, MISSING, remedy) from None
+
+
+def lines_of(fields: list[str], content: bytes) -> list[int | None]:
+    """The line of each field, such as `feeds[0].x_m`, or of the nearest section that is there."""
+    root = _parser().compose(content)
+    return [_line_of(field, root) for field in fields]
+
+
+def _line_of(field: str, node: Node) -> int | None:
+    line = None
+    for step in re.findall(r"[^.\[\]]+", field.lower()):
+        entries: dict[str, tuple[Node, Node]] = {}
+        if isinstance(node, MappingNode):
+            entries = {str(key.value).strip().lower(): (key, value) for key, value in node.value}
+        elif isinstance(node, SequenceNode):
+            entries = {str(index): (item, item) for index, item in enumerate(node.value)}
+        if step not in entries:
+            break
+        start, node = entries[step]
+        line = start.start_mark.line + 1
+    return line
+
+
+def _parser() -> YAML:
+    return YAML(typ="safe", pure=True)

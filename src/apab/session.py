@@ -1,0 +1,70 @@
+"""The tools from a script or a notebook. The package offers these names as its own."""
+
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self
+
+from apab.formats.project_file import DEFAULT_NAME, Project
+from apab.runs.bundle import Run
+from apab.spec.sheet import Sheet
+from apab.tools.dispatcher import Dispatcher, Outcome
+from apab.tools.reference import reference_sheet
+from apab.tools.registry import find_tool
+
+if TYPE_CHECKING:
+    from apab.pipeline import Conclusion
+
+
+class Session:
+    """Calls that share one run's bundle, which `close` or the end of a `with` block seals.
+
+    The project is `file`'s, or that of apab.yaml in the current folder, or else that folder.
+    """
+
+    def __init__(self, file: str | Path | None = None) -> None:
+        self.run = Run(Project.load(file), "script")
+
+    def call(self, tool: str, /, **arguments: Any) -> Outcome:
+        """Call one tool. An earlier outcome stands for its id, as in `design=pattern`."""
+        return Dispatcher(self.run).call(tool, {k: _id_of(v) for k, v in arguments.items()})
+
+    def close(self) -> None:
+        self.run.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.run.close(error)
+
+
+def call(tool: str, /, **arguments: Any) -> Outcome:
+    """Call one tool in the current folder's project, as a run of its own.
+
+    >>> pattern = apab.call("pattern_compute", nx=8, ny=8, freq_hz="28 GHz")
+    >>> apab.call("pattern_plot_cuts", design=pattern, steer_theta_deg=30)
+    """
+    with Session() as session:
+        return session.call(tool, **arguments)
+
+
+def run(file: str | Path = DEFAULT_NAME) -> "Conclusion":
+    """Run a project file, as `apab run` does."""
+    from apab.pipeline import run_pipeline
+
+    with Session(file) as session:
+        return run_pipeline(session.run)
+
+
+def describe(tool: str) -> Sheet:
+    """A tool's arguments, to print or to show in a notebook."""
+    return reference_sheet(find_tool(tool))
+
+
+def _id_of(value: Any) -> Any:
+    return value["id"] if isinstance(value, Outcome) else value
