@@ -17,10 +17,10 @@ from apab.blas import one_thread
 from apab.errors import InputError
 from apab.spec.cell import Sweep, UnitCell
 from apab.unitcell import TOLERANCE, solve_sweep
-from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints, wavenumber
-from apab.unitcell.model import DirectModel
-from apab.unitcell.orders import REFINEMENT
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.currents.orders import REFINEMENT
+from apab.unitcell.mom.direct import DirectModel
 from apab.unitcell.response import full_scattering
 
 KINDS = ("patch", "stacked", "dual", "reflector", "dipole", "free-standing", "side by side")

@@ -22,9 +22,9 @@ from apab.runs.bundle import Run
 from apab.spec.cell import Sweep, UnitCell
 from apab.tools.dispatcher import Dispatcher
 from apab.unitcell import EmbeddedPattern, solve_sweep
-from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints, wavenumber
-from apab.unitcell.model import DirectModel
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.direct import DirectModel
 
 PEER = Path(__file__).resolve().parents[2] / "shared" / "unit-cell" / "mom_prototype.py"
 SWEEP = {

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from unitcell.cells import MM, fed_patch, gap, layer, patch, probe
 
-from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints, wavenumber
-from apab.unitcell.model import DirectModel, Region
-from apab.unitcell.reduced import ReducedModel
-from apab.unitcell.symmetry import FoldedModel, Symmetry
+from apab.unitcell.model import Region
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.direct import DirectModel
+from apab.unitcell.mom.reduced import ReducedModel
+from apab.unitcell.mom.symmetry import FoldedModel, Symmetry
 
 K0 = wavenumber(28e9)
 FREE = {"ground_plane": False, "layers": [layer(0.8, 3.5, 0.01)]}

@@ -18,9 +18,8 @@ from apab.errors import InputError
 from apab.network import Network
 from apab.numeric import Complexes, Indices, Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.cell import UnitCell
-from apab.unitcell.convergence import TOLERANCE
 from apab.unitcell.lattice import ScanPoints, wavenumber
-from apab.unitcell.model import Model
+from apab.unitcell.model import TOLERANCE, Model
 from apab.unitcell.pattern import scan_model
 from apab.unitcell.response import aperture_gain
 

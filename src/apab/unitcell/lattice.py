@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from apab.constants import SPEED_OF_LIGHT
-from apab.numeric import Complexes, Reals
+from apab.numeric import Reals
 from apab.spec.cell import UnitCell
 
 _Frequency = TypeVar("_Frequency", float, Reals)
@@ -120,42 +120,3 @@ class Lattice:
         along, half_chord = along[squared >= 0], np.sqrt(squared[squared >= 0])
         entry = (-along - half_chord)[half_chord >= along]
         return max(float(entry.min()), 0.0) if np.any(entry < 1) else None
-
-
-class Neighbours:
-    """The cells whose metal comes within `reach` of this one's, at a grid of offsets (x, y).
-
-    `span` is the size of the box round a cell's metal. `reach` grows to all that the cells allow.
-    """
-
-    def __init__(self, lattice: Lattice, span: tuple[float, float], reach: float) -> None:
-        n_rows = math.ceil((reach + span[1]) / lattice.dy)
-        rows = np.arange(1 - n_rows, n_rows)
-        n_columns = math.ceil((reach + span[0] + n_rows * abs(lattice.shift)) / lattice.dx) + 1
-        # In cells, and rounded, so that rows which line up share their offsets.
-        columns = np.add.outer(
-            np.arange(-n_columns, n_columns + 1), rows * lattice.shift / lattice.dx
-        )
-        x = columns.round(12) * lattice.dx
-        near = np.abs(x) < reach + span[0]
-        self.reach = float(min(np.abs(x[~near]).min() - span[0], n_rows * lattice.dy - span[1]))
-        self.x: Reals = np.unique(x[near])
-        self.y: Reals = rows.astype(float) * lattice.dy
-        occupied = (self.x[:, None, None] == x).any(axis=1)
-        self.occupied = np.argwhere(occupied)
-        # The occupied offsets, as a sum of products of a set of columns and a set of rows.
-        patterns, which = np.unique(occupied.T, axis=0, return_inverse=True)
-        self._columns, self._rows = patterns, which == np.arange(len(patterns))[:, None]
-
-    def phases(self, points: ScanPoints) -> Complexes:
-        """e^{jk_t·R} as [point, occupied offset]."""
-        along_x, along_y = self._axis_phases(points)
-        return along_x[:, self.occupied[:, 0]] * along_y[:, self.occupied[:, 1]]
-
-    def separable_phases(self, point: ScanPoints) -> tuple[Complexes, Complexes]:
-        """e^{jk_t·R} for one point, as a sum of products of weights [term, x] and [term, y]."""
-        along_x, along_y = self._axis_phases(point)
-        return along_x * self._columns, along_y * self._rows
-
-    def _axis_phases(self, points: ScanPoints) -> tuple[Complexes, Complexes]:
-        return np.exp(1j * np.outer(points.kx, self.x)), np.exp(1j * np.outer(points.ky, self.y))

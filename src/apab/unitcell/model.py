@@ -1,47 +1,32 @@
-"""The full equations of one basis, and the regions over which faster models stand for them."""
+"""What either solver is asked for, and what it returns."""
 
 import math
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from apab.numeric import Complexes, Reals
-from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints
-from apab.unitcell.reactions import Block
-from apab.unitcell.system import Core, System
-from apab.unitcell.tail import Tail
 
+TOLERANCE = 0.005
+"""The estimated error in any entry of S that counts as converged."""
 _PLASTIC_RATIO = 1.324717957
 """The golden ratio's counterpart for spreading points over a square."""
 
 
 class Model(Protocol):
     def scattering(self, points: ScanPoints) -> Complexes:
-        """S[point, i, j], with the ports of `System`."""
+        """S[point, i, j], over the feeds, then TE and TM above the stack, then any below it."""
 
 
-class DirectModel:
-    """The full system, filled and solved one point at a time."""
-
-    def __init__(self, basis: Basis) -> None:
-        self.basis = basis
-        self.tail = Tail(basis)
-        self._core = Core(basis, self.tail.core, self.tail.core.stop)
-
-    def system(self, point: ScanPoints, tail: Block) -> System:
-        """The system at one point, given `self.tail` at its frequency."""
-        matrix = tail(*self.tail.neighbours.separable_phases(point))
-        return self._core.ported(point, self._core.impedances(point, matrix[None]))
-
-    def scattering(self, points: ScanPoints) -> Complexes:
-        solved = {}
-        for k0 in np.unique(points.k0):
-            tail = self.tail.at(k0)
-            for index in np.flatnonzero(points.k0 == k0).tolist():
-                solved[index], _ = self.system(points[index : index + 1], tail).solve()
-        return np.concatenate([solved[index] for index in range(len(points))])
+class Solution(NamedTuple):
+    scattering: Complexes
+    """S[point, i, j], with the ports of `Model`."""
+    error: float
+    """The error in S at the most sensitive points, estimated from other orders or meshes."""
+    model: Model | None
+    """Solves further points of the region, if one was asked for."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from apab.blas import one_thread
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes, Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.cell import UnitCell, check_electrical_size
-from apab.unitcell.convergence import TOLERANCE
 from apab.unitcell.lattice import ScanPoints, wavenumber
-from apab.unitcell.model import Model, Region
+from apab.unitcell.model import TOLERANCE, Model, Region
 from apab.unitcell.response import aperture_gain, radiated_waves
 from apab.unitcell.solvers import converge
 

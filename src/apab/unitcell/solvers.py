@@ -7,9 +7,8 @@ from apab.errors import InputError
 from apab.numeric import Mapper, in_turn
 from apab.spec.cell import UnitCell
 from apab.spec.cell_limits import beyond_mom
-from apab.unitcell import convergence as mom
 from apab.unitcell.lattice import ScanPoints
-from apab.unitcell.model import Region
+from apab.unitcell.model import Region, Solution
 
 
 def converge(
@@ -19,12 +18,14 @@ def converge(
     tolerance: float,
     tick: Callable[[int], None],
     mapper: Mapper = in_turn,
-) -> mom.Solution:
+) -> Solution:
     """Solve some points, and model any `region`, with the cell's `chosen_solver`.
 
     `mapper` runs the finite-element factorisations; the method of moments is too quick to need it.
     """
     if cell.chosen_solver == "mom":
+        from apab.unitcell.mom import convergence as mom
+
         return mom.converge(cell, points, region, tolerance, tick)
     if find_spec("ngsolve") is None:
         features = " and ".join(beyond_mom(cell))

@@ -13,10 +13,9 @@ from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.cell import Sweep, UnitCell, check_electrical_size
 from apab.spec.cell_figures import BlindAngle
 from apab.unitcell.blindness import find_blind_angles, searched_angles
-from apab.unitcell.convergence import TOLERANCE
 from apab.unitcell.lattice import ScanPoints, wavenumber
 from apab.unitcell.match import trace_match
-from apab.unitcell.model import Region
+from apab.unitcell.model import TOLERANCE, Region
 from apab.unitcell.response import CellResponse, nearest_broadside
 from apab.unitcell.solvers import converge
 

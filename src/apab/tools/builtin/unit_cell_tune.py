@@ -39,7 +39,8 @@ def unit_cell_tune(arguments: TuneArguments, call: Call) -> TuneResult:
     """Design a probe-fed patch element from a laminate, a band and a scan angle, in seconds to a
     minute. Pass the result's id as element to pattern_compute.
     """
-    from apab.unitcell import summarize, tune_cell
+    from apab.unitcell import summarize
+    from apab.unitcell.tuning import tune_cell
     from apab.unitcell.tuning.limits import explain_limit
 
     goal = CellGoal.within(arguments)

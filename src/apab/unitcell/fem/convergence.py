@@ -6,13 +6,12 @@ import numpy as np
 
 from apab.numeric import Mapper, in_turn
 from apab.spec.cell import UnitCell
-from apab.unitcell.convergence import Solution
 from apab.unitcell.fem.domain import Domain
 from apab.unitcell.fem.problem import Problem, free_bytes
 from apab.unitcell.fem.quality import LADDER, coarser_than
 from apab.unitcell.fem.sampling import PER_ROUND, Job, Snapshot, reduce, solve_each, solve_job
 from apab.unitcell.lattice import ScanPoints
-from apab.unitcell.model import Region
+from apab.unitcell.model import Region, Solution
 
 _FEW_POINTS = 4
 _REDUCTION_SHARE = 0.4
@@ -29,7 +28,7 @@ def converge(
     tick: Callable[[int], None],
     mapper: Mapper,
 ) -> Solution:
-    """As `apab.unitcell.convergence.converge`."""
+    """As `apab.unitcell.solvers.converge`."""
     if region is None and len(points) > _FEW_POINTS:
         region = Region.around(points)
     domain = Domain(cell, region.k0[1] if region else float(points.k0.max()))

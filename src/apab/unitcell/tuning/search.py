@@ -12,10 +12,10 @@ from apab.blas import one_thread
 from apab.numeric import Complexes, Indices, Mapper, Progress, Reals, decibels, in_turn, no_progress
 from apab.spec.cell import Sweep, UnitCell
 from apab.spec.cell_goal import CellGoal
-from apab.unitcell.basis import Basis
-from apab.unitcell.convergence import TOLERANCE
 from apab.unitcell.lattice import ScanPoints, wavenumber
-from apab.unitcell.model import DirectModel
+from apab.unitcell.model import TOLERANCE
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.direct import DirectModel
 from apab.unitcell.response import CellResponse
 from apab.unitcell.sweep import solve_sweep
 from apab.unitcell.tuning.family import LENGTH, OFFSET, UPPER_LENGTH, Family

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from apab.numeric import Reals
-from apab.unitcell.transforms import bessel
+from apab.unitcell.mom.transforms import bessel
 
 Kind: TypeAlias = Literal["te", "tm"]
 

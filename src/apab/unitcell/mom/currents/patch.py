@@ -11,9 +11,9 @@ import numpy as np
 
 from apab.numeric import Complexes, Reals
 from apab.unitcell.lattice import Modes
-from apab.unitcell.quadrature import ChebyshevGrid, product
-from apab.unitcell.stack import Sheet
-from apab.unitcell.transforms import bump, bump_spectrum, chebyshev_spectra, lambdas
+from apab.unitcell.mom.quadrature import ChebyshevGrid, product
+from apab.unitcell.mom.stack import Sheet
+from apab.unitcell.mom.transforms import bump, bump_spectrum, chebyshev_spectra, lambdas
 
 _REDUNDANT = 1e-4
 

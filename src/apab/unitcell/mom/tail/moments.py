@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from apab.numeric import Complexes, Indices, Reals
-from apab.unitcell.patch import AxisBasis
-from apab.unitcell.probe import ProbeBasis
-from apab.unitcell.quadrature import Panels, product, roll_off
-from apab.unitcell.tail_grid import TailGrid
+from apab.unitcell.mom.currents.patch import AxisBasis
+from apab.unitcell.mom.currents.probe import ProbeBasis
+from apab.unitcell.mom.quadrature import Panels, product, roll_off
+from apab.unitcell.mom.tail.grid import TailGrid
 
 
 class _Reach(NamedTuple):

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from apab.numeric import Complexes, Reals
-from apab.unitcell.basis import Basis
-from apab.unitcell.lattice import Neighbours
-from apab.unitcell.probe import ProbeBasis
-from apab.unitcell.quadrature import KAISER_BETA, Panels, Window
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.currents.probe import ProbeBasis
+from apab.unitcell.mom.quadrature import KAISER_BETA, Panels, Window
+from apab.unitcell.mom.tail.neighbours import Neighbours
 
 _PROBE_BETA = 7.0
 """Little of a probe's field reaches an edge, so a plainer window will do for it."""

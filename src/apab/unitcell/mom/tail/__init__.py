@@ -6,6 +6,8 @@ summed mode by mode. The field of the *tail*, 1 − W, is short-ranged, so by Po
     (1/A) Σ_G f(k_t + G) = Σ_R e^{jk_t·R} T_R,    T_R = (1/4π²) ∫ f(k) e^{−jk·R} d²k,
 
 over a few neighbours R. Each T_R is smooth in frequency and does not depend on the scan.
+
+`neighbours` finds the R, `grid` the wavenumbers, and `moments` and `reactions` integrate over them.
 """
 
 import math
@@ -14,11 +16,11 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from apab.numeric import Complexes, Reals
-from apab.unitcell.basis import Basis
-from apab.unitcell.lattice import Neighbours
-from apab.unitcell.quadrature import Window
-from apab.unitcell.reactions import Block, PatchPair, PatchProbe, ProbePair
-from apab.unitcell.tail_grid import TailGrid
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.quadrature import Window
+from apab.unitcell.mom.tail.grid import TailGrid
+from apab.unitcell.mom.tail.neighbours import Neighbours
+from apab.unitcell.mom.tail.reactions import Block, PatchPair, PatchProbe, ProbePair
 
 _CORE_MARGIN = 1.3
 """The tail starts this far above the slowest surface wave."""

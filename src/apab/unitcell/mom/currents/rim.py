@@ -10,8 +10,8 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from apab.numeric import Reals
-from apab.unitcell.coax import KNOWN_MODES, CoaxMode, Kind, coax_modes
-from apab.unitcell.transforms import lambdas
+from apab.unitcell.mom.currents.coax import KNOWN_MODES, CoaxMode, Kind, coax_modes
+from apab.unitcell.mom.transforms import lambdas
 
 _PIN_TERMS = 5
 

@@ -23,12 +23,12 @@ from scipy import special
 
 from apab.numeric import Complexes, Reals
 from apab.spec.cell import Pin
-from apab.unitcell.coax import CoaxMode, tem_spectrum
 from apab.unitcell.lattice import Modes
-from apab.unitcell.quadrature import ChebyshevGrid
-from apab.unitcell.rim import RimField, aperture_fields
-from apab.unitcell.stack import Sheet, Stack
-from apab.unitcell.transforms import bessel, disc_spectrum
+from apab.unitcell.mom.currents.coax import CoaxMode, tem_spectrum
+from apab.unitcell.mom.currents.rim import RimField, aperture_fields
+from apab.unitcell.mom.quadrature import ChebyshevGrid
+from apab.unitcell.mom.stack import Sheet, Stack
+from apab.unitcell.mom.transforms import bessel, disc_spectrum
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from apab.numeric import Reals
-from apab.unitcell.patch import AxisBasis, PatchBasis
-from apab.unitcell.probe import ProbeBasis
-from apab.unitcell.stack import Stack
+from apab.unitcell.mom.currents.patch import AxisBasis, PatchBasis
+from apab.unitcell.mom.currents.probe import ProbeBasis
+from apab.unitcell.mom.stack import Stack
 
 FOIL_THICKNESS_M = 18e-6
 """Half-ounce copper. It enters only the logarithm of the loss at an edge."""

@@ -10,11 +10,12 @@ import numpy as np
 
 from apab.numeric import Complexes, Reals
 from apab.unitcell.lattice import SPECULAR, ScanPoints
-from apab.unitcell.model import DirectModel, Region
-from apab.unitcell.quadrature import ChebyshevGrid
-from apab.unitcell.reactions import Block
-from apab.unitcell.system import Core, Impedances, congruent
-from apab.unitcell.table import Table, opened_modes, tabulate
+from apab.unitcell.model import Region
+from apab.unitcell.mom.direct import DirectModel
+from apab.unitcell.mom.quadrature import ChebyshevGrid
+from apab.unitcell.mom.system import Core, Impedances, congruent
+from apab.unitcell.mom.table import Table, opened_modes, tabulate
+from apab.unitcell.mom.tail.reactions import Block
 
 _PROJECTION_TOLERANCE = 2e-4
 _INTERPOLATION_TOLERANCE = 1e-5

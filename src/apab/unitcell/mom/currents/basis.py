@@ -11,11 +11,11 @@ from apab.constants import FREE_SPACE_IMPEDANCE, SPEED_OF_LIGHT
 from apab.numeric import Complexes, Reals
 from apab.spec.cell import UnitCell, require_mom
 from apab.unitcell.lattice import Lattice
-from apab.unitcell.loss import patch_loss, pin_loss
-from apab.unitcell.orders import Orders
-from apab.unitcell.patch import PatchBasis
-from apab.unitcell.probe import ProbeBasis
-from apab.unitcell.stack import Stack
+from apab.unitcell.mom.currents.loss import patch_loss, pin_loss
+from apab.unitcell.mom.currents.orders import Orders
+from apab.unitcell.mom.currents.patch import PatchBasis
+from apab.unitcell.mom.currents.probe import ProbeBasis
+from apab.unitcell.mom.stack import Stack
 
 
 def consecutive(sizes: Iterable[int]) -> list[slice]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from apab.numeric import Reals
 from apab.spec.cell import Patch, Pin, UnitCell, pin_clearance
-from apab.unitcell.patch import AxisBasis, Bump
-from apab.unitcell.probe import ProbeOrders
+from apab.unitcell.mom.currents.patch import AxisBasis, Bump
+from apab.unitcell.mom.currents.probe import ProbeOrders
 
 REFINEMENT = (1.0, 1.5, 2.2, 3.2, 4.5)
 """How much finer than the coarsest each level is. Every order rises from one level to the next."""

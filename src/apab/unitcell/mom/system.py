@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from apab.numeric import Complexes, Reals
-from apab.unitcell.basis import Basis, consecutive
 from apab.unitcell.lattice import SPECULAR, Modes, ScanPoints
-from apab.unitcell.patch import PatchSpectrum
-from apab.unitcell.probe import ProbeSpectrum
-from apab.unitcell.quadrature import Window, product
-from apab.unitcell.stack import air_admittances
+from apab.unitcell.mom.currents.basis import Basis, consecutive
+from apab.unitcell.mom.currents.patch import PatchSpectrum
+from apab.unitcell.mom.currents.probe import ProbeSpectrum
+from apab.unitcell.mom.quadrature import Window, product
+from apab.unitcell.mom.stack import air_admittances
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from collections.abc import Callable
 import numpy as np
 
 from apab.numeric import Complexes, Reals
-from apab.unitcell.basis import Basis, consecutive
 from apab.unitcell.lattice import Modes, ScanPoints
-from apab.unitcell.quadrature import ChebyshevGrid, product
-from apab.unitcell.stack import air_admittances
-from apab.unitcell.system import Impedances
+from apab.unitcell.mom.currents.basis import Basis, consecutive
+from apab.unitcell.mom.quadrature import ChebyshevGrid, product
+from apab.unitcell.mom.stack import air_admittances
+from apab.unitcell.mom.system import Impedances
 
 _TOLERANCE = 1e-5
 """Of the last coefficients along each axis, relative to the energy that the currents store."""

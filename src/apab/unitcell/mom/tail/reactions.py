@@ -11,12 +11,12 @@ from typing import TypeAlias
 import numpy as np
 
 from apab.numeric import Complexes, Indices, Reals
-from apab.unitcell.moments import pair_moments, point_moments
-from apab.unitcell.patch import PatchBasis
-from apab.unitcell.probe import ProbeBasis
-from apab.unitcell.quadrature import product, roll_off
-from apab.unitcell.tail_grid import TailGrid
-from apab.unitcell.transforms import chebyshev_spectra
+from apab.unitcell.mom.currents.patch import PatchBasis
+from apab.unitcell.mom.currents.probe import ProbeBasis
+from apab.unitcell.mom.quadrature import product, roll_off
+from apab.unitcell.mom.tail.grid import TailGrid
+from apab.unitcell.mom.tail.moments import pair_moments, point_moments
+from apab.unitcell.mom.transforms import chebyshev_spectra
 
 Block: TypeAlias = Callable[[Complexes | Reals, Complexes | Reals], Complexes]
 """Σ_R w(R) T_R as [test, source], where w is a sum of products of [term, R_x] and [term, R_y]."""

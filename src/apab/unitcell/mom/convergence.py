@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +9,14 @@ from numpy.typing import NDArray
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes, Reals
 from apab.spec.cell import UnitCell
-from apab.unitcell.basis import Basis
 from apab.unitcell.lattice import ScanPoints
-from apab.unitcell.model import DirectModel, Model, Region
-from apab.unitcell.orders import REFINEMENT
-from apab.unitcell.reduced import ReducedModel
-from apab.unitcell.symmetry import FoldedModel, Symmetry
+from apab.unitcell.model import Model, Region, Solution
+from apab.unitcell.mom.currents.basis import Basis
+from apab.unitcell.mom.currents.orders import REFINEMENT
+from apab.unitcell.mom.direct import DirectModel
+from apab.unitcell.mom.reduced import ReducedModel
+from apab.unitcell.mom.symmetry import FoldedModel, Symmetry
 
-TOLERANCE = 0.005
-"""The estimated error in any entry of S that counts as converged."""
 _LEAST_ERROR = 5e-4
 """What the windows, the quadrature and the reduced basis leave at any level."""
 MAX_UNKNOWNS = 2400
@@ -26,15 +24,6 @@ _MAX_PROBE_UNKNOWNS = 260
 _FEW_POINTS = 4
 _MANY_POINTS = 1000
 """So many points make an integral or a map, which a seam of 0.0001 does not disturb."""
-
-
-class Solution(NamedTuple):
-    scattering: Complexes
-    """S[point, i, j], with the ports of `System`."""
-    error: float
-    """The error in S at the most sensitive points, estimated from a neighbouring level."""
-    model: Model | None
-    """Solves further points of the region, if one was asked for."""
 
 
 def converge(
