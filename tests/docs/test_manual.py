@@ -4,6 +4,7 @@ import doctest
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -153,3 +154,9 @@ def test_its_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     linked = {token.attrs.get("href") for token in tokens(PAGES[0])}
     assert {f"docs/{page.name}" for page in PAGES[1:]} <= linked
+
+
+def test_the_tools_page_follows_the_schemas():
+    script = runpy.run_path(str(ROOT / "docs/tools_page.py"))
+    written = script["PAGE"].read_text(encoding="utf-8")
+    assert written == script["page"](), "Run python docs/tools_page.py"
