@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from apab.errors import MISSING, InputError
-from apab.report.html import render_report
+from apab.report.html import REPORT, render_report
 from apab.runs.bundle import Run
+from apab.runs.reader import Bundle
 from apab.runs.records import encode
 from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Verdict
 from apab.spec.sheet import Displayed, Sheet, verdict_table
+from apab.spec.system import parse_array
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
 from apab.tools.lineage import last_design
 from apab.tools.overview import overview
@@ -67,25 +69,35 @@ def plan(config: ProjectConfig) -> list[Step]:
         remedy = "is needed, or unit_cell; `apab init --quickstart` writes a project that has both."
         raise InputError("array", MISSING, remedy)
     sections = config.design_sections()
+    steering = _steering(config)
     designs, plots = [Step("validate", "project_validate")], []
     if config.unit_cell:
         designs += [Step("cell", _CELL, sections["unit_cell"] | sections["sweep"])]
         plots += [Step("cell_plot", "plot_quicklook", ids={"design": _CELL})]
     if config.array:
         element = {"element": _CELL} if config.array_uses_cell else {}
-        designs += [Step("pattern", _ARRAY, sections["array"], element)]
+        designs += [Step("pattern", _ARRAY, sections["array"] | steering, element)]
         plots += [
             Step("cuts_plot", "pattern_plot_cuts", ids={"design": _ARRAY}),
             Step("3d_plot", "pattern_plot_3d", ids={"design": _ARRAY}),
             Step("pattern_plot", "plot_quicklook", ids={"design": _ARRAY}),
         ]
     if config.system:
-        designs += [Step("system", _SYSTEM, sections["system"], {"design": _ARRAY})]
+        designs += [Step("system", _SYSTEM, steering | sections["system"], {"design": _ARRAY})]
+        has_range = getattr(config.system.scenario(), "has_far_end", True)
         plots += [
             Step(f"{view}_plot", "plot_quicklook", {"view": view}, {"design": _SYSTEM})
-            for view in ("budget", "range")
+            for view in ("budget", "range")[: 1 + has_range]
         ]
     return designs + plots
+
+
+def _steering(config: ProjectConfig) -> dict[str, float]:
+    """A link may point its array at a satellite. The pattern and its plots must be of that beam."""
+    if not (config.array and config.system and config.system.elevation_deg is not None):
+        return {}
+    array = parse_array(config.design_sections()["array"], config.system.scenario(), config.system)
+    return {"steer_theta_deg": array.steer_theta_deg}
 
 
 def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:
@@ -94,7 +106,8 @@ def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:
         verdicts = judge_run(run, outcomes)
         run.save_record("verdicts.json", encode(verdicts, indent=2))
     with run.trace.span("apab.report"):
-        report = run.save_record("report.html", render_report(run, outcomes, verdicts).encode())
+        page = render_report(Bundle(run.folder, run.workspace.private), run, outcomes, verdicts)
+        report = run.save_record(REPORT, page.encode())
     return Conclusion(list(outcomes), verdicts, report)
 
 

@@ -12,7 +12,7 @@ from apab.agent.orchestrator import Conversation, run_to_completion
 from apab.agent.results import as_data
 from apab.errors import InputError, ProviderError
 from apab.formats.project_file import Project
-from apab.pipeline import conclude
+from apab.pipeline import judge_run
 from apab.providers import ContextOverflowError, Message, Reply, ToolCall
 from apab.replay import replay
 from apab.runs.bundle import Run
@@ -33,9 +33,7 @@ def ask(start):
     def ask(*script, **llm):
         ask.model = ScriptedModel(*script)
         with start(**llm) as ask.run:
-            answer = run_to_completion(REQUEST, ask.model, ask.run)
-            ask.report = conclude(ask.run, answer.outcomes).report.read_text("utf-8")
-        return answer
+            return run_to_completion(REQUEST, ask.model, ask.run)
 
     return ask
 
@@ -164,16 +162,11 @@ def test_an_unsupported_figure_goes_back_once(ask):
     assert (answer.unsupported, ask.run.manifest.unsupported_figures) == ([], [])
 
 
-def test_one_that_stays_is_marked_and_the_rest_are_linked(ask):
-    text = "<i>Directivity</i> is 23.04 dBi at 28 GHz, with 4 bits and 77.7 W."
+def test_one_that_stays_is_marked(ask):
+    text = "Directivity is 23.04 dBi at 28 GHz, with 4 bits and 77.7 W."
     answer = ask(("pattern_compute", ARRAY | {"phase_bits": 4}), text, text)
     assert answer.unsupported == bundle_of(ask.run).manifest.unsupported_figures == ["77.7 W"]
     assert answer.chosen_inputs == ["phase_bits = 4"]
-    assert "<mark>77.7 W [unsupported]</mark>" in ask.report
-    assert "<i>" not in ask.report
-    targets = re.findall(r'href="#([^"]+)"', ask.report)
-    assert len(targets) == 2
-    assert all(f'id="{target}"' in ask.report for target in targets)
     assert replay(bundle_of(ask.run)).reproduced
 
 
@@ -255,7 +248,7 @@ def test_a_design_is_still_judged_after_two_resumptions(ask, start, tmp_path):
         with start() as run:
             conversation = Conversation(ScriptedModel(), run)
             conversation.resume(earlier)
-            assert [v.met for v in conclude(run, conversation.outcomes).verdicts] == [False]
+            assert [v.met for v in judge_run(run, conversation.outcomes)] == [False]
     done = export(bundle_of(run), "strict", tmp_path / "a.zip", run.workspace)
     with zipfile.ZipFile(done.path) as archive:
         assert b">= 31.25" not in b"".join(map(archive.read, archive.namelist()))

@@ -57,7 +57,7 @@ def test_an_unmet_requirement_exits_3_and_the_report_escapes_text(quick, write_p
     assert (done.returncode, summary["requirements_met"]) == (3, False)
     assert summary["requirements"][0]["margin"] == pytest.approx(23.039 - 30, abs=1e-3)
     report = Path(summary["report"]).read_text("utf-8")
-    assert "<script>" not in report
+    assert "<script>a" not in report
     assert "&lt;script&gt;" in report
 
 

@@ -4,7 +4,7 @@ import pytest
 from samples import ARRAY, LINK
 
 from apab.formats.project_file import Project
-from apab.pipeline import conclude
+from apab.pipeline import judge_run
 from apab.runs.bundle import Run
 from apab.tools.dispatcher import Dispatcher
 
@@ -15,7 +15,7 @@ LARGE = ARRAY | {"nx": 32, "ny": 32}
 def verdicts(write_project):
     def after(*calls, requirements=()):
         with Run(Project.load(write_project(requirements=list(requirements))), "test") as run:
-            return conclude(run, [Dispatcher(run).call(*call) for call in calls]).verdicts
+            return judge_run(run, [Dispatcher(run).call(*call) for call in calls])
 
     return after
 

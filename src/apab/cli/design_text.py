@@ -7,7 +7,6 @@ import click
 
 from apab.cli.terminal import print_fitted, print_line, styled
 from apab.pipeline import Conclusion
-from apab.report import tables
 from apab.runs.answers import CheckedAnswer
 from apab.runs.bundle import Run
 from apab.spec.sheet import verdict_table
@@ -41,8 +40,8 @@ def show_conclusion(run: Run, conclusion: Conclusion) -> None:
     if conclusion.verdicts:
         print_line("")
         print_fitted(verdict_table(conclusion.verdicts))
-    if judged := tables.judged_designs(conclusion.verdicts):
-        print_line(f"Judged: {judged}")
+    if judged := dict.fromkeys(each.design for each in conclusion.verdicts if each.design):
+        print_line(f"Judged: {', '.join(judged)}")
     here = Path.cwd()
     for label, path in (("Bundle", run.folder), ("Report", conclusion.report)):
         print_line(f"{label}: {path.relative_to(here) if path.is_relative_to(here) else path}")

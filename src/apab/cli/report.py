@@ -16,6 +16,7 @@ from apab.cli.common import (
     run_argument,
     workspace_of,
 )
+from apab.cli.terminal import tell
 
 if TYPE_CHECKING:
     from apab.runs.reader import Bundle
@@ -30,31 +31,56 @@ if TYPE_CHECKING:
 @project_option
 @json_option
 def report(reference: str, output: Path | None, file: Path | None, as_json: bool) -> None:
-    """Print the path of a run's HTML report, and write one from its records if it has none."""
+    """Print the path of a run's HTML report, and write one from its records if it has none.
+
+    With -o, or of an archive, the report holds only what the bundle's redaction lets it share.
+    """
     with Activity("Preparing the report"), opened(reference, file) as bundle:
+        from apab.report.html import REPORT
         from apab.runs.verify import require_intact
         from apab.runs.workspace import create_new, write_atomically
 
         require_intact(bundle)
-        path = bundle.find("report.html")
-        if output or not path or Path(reference).is_file():
-            content = path.read_bytes() if path else _rendered(bundle)
+        at_home = bundle.private and bundle.folder.parent == bundle.private.with_name("runs")
+        if output or not at_home:
+            bundle = _as_shared(bundle)
+        path = bundle.find(REPORT)
+        if output or not (path and at_home):
+            content = path.read_bytes() if path else _rendered(bundle).encode()
             if output:
                 with create_new("--output", path := output) as copy:
                     copy.write(content)
             else:
-                path = workspace_of(file).writable("RUN", f"reports/{bundle.id}.html")
+                redaction = f"-{bundle.manifest.redaction_mode}" if bundle.calls is None else ""
+                path = workspace_of(file).writable("RUN", f"reports/{bundle.id}{redaction}.html")
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(path, content)
+        withheld = bundle.calls is None
+    if withheld:
+        tell(
+            f"It leaves out what {bundle.manifest.redaction_mode} withholds. In the workspace that "
+            f"made the run, `apab report {bundle.id}` gives the whole report."
+        )
     print_json({"report": path}) if as_json else click.echo(path)
 
 
-def _rendered(bundle: "Bundle") -> bytes:
-    """The report of a run that ended without one, from its recorded results."""
-    from apab.pipeline import conclude
-    from apab.replay.sandbox import sandbox
-    from apab.runs.answers import read_answers
+def _as_shared(bundle: "Bundle") -> "Bundle":
+    """The bundle as anyone else would find it, without what its workspace keeps beside it."""
+    from apab.runs.reader import Bundle
 
-    with sandbox(bundle) as box, box.run.described_by(bundle.manifest):
-        box.run.answers = read_answers(bundle)
-        return conclude(box.run, box.recorded_outcomes()).report.read_bytes()
+    shared = Bundle(bundle.folder)
+    shared.manifest.status = bundle.manifest.status
+    return shared
+
+
+def _rendered(bundle: "Bundle") -> str:
+    """The report of a run that has none, from its recorded results."""
+    from apab.pipeline import judge_run
+    from apab.replay.sandbox import sandbox
+    from apab.report.html import render_redacted, render_report
+
+    if bundle.calls is None:
+        return render_redacted(bundle)
+    with sandbox(bundle) as box:
+        outcomes = box.recorded_outcomes()
+        return render_report(bundle, box.run, outcomes, judge_run(box.run, outcomes))

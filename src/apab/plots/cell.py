@@ -10,15 +10,33 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from apab.numeric import Reals, decibels
-from apab.plots.canvas import BLUE, COLOUR_MAP, GREY, ORANGE, VERMILION
+from apab.numeric import Complexes, Reals, decibels
+from apab.plots.canvas import (
+    BLUE,
+    COLOUR_MAP,
+    GREY,
+    ON_A_MAP,
+    ORANGE,
+    frequency_axis,
+    legend_below,
+    legend_beside,
+)
+from apab.plots.labels import minus
 from apab.spec.cell import UnitCell
 from apab.spec.cell_figures import MATCH_DB
+from apab.spec.wording import format_value
 from apab.unitcell.lattice import Lattice, wavenumber
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 """The data of a solved cell."""
-BLIND_MARK: dict[str, Any] = {"marker": "v", "color": VERMILION, "mec": "white", "ls": "", "ms": 8}
+BLIND_MARK: dict[str, Any] = {
+    **ON_A_MAP,
+    "marker": "v",
+    "ms": 8,
+    "label": "Blind angle",
+    "clip_on": False,
+}
+MATCH_LABEL = minus(f"{MATCH_DB:g} dB")
 
 _MAX_CURVES = 7
 
@@ -28,8 +46,12 @@ def draw_cell_response(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
     if cell.feeds:
         _draw_match(figure, cell, arrays)
     else:
-        reflection = arrays["S"][..., 0, 0]
-        _draw_reflection(figure, arrays["freq_hz"] / 1e9, arrays["scan_deg"], reflection)
+        _draw_reflection(figure, arrays["freq_hz"], arrays["scan_deg"], reflections(cell, arrays))
+
+
+def reflections(cell: UnitCell, arrays: Arrays) -> Complexes:
+    """[frequency, scan, port]: of each feed or, without any, of a TE and a TM plane wave."""
+    return arrays["Gamma_active"] if cell.feeds else arrays["S"][..., 0, 0]
 
 
 def grating_onset_deg(cell: UnitCell, freq_hz: float, phi_deg: float) -> float:
@@ -39,30 +61,50 @@ def grating_onset_deg(cell: UnitCell, freq_hz: float, phi_deg: float) -> float:
 
 
 def _draw_match(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
-    freq_hz, scan_deg = arrays["freq_hz"], arrays["scan_deg"]
-    match_db = decibels(abs(arrays["Gamma_active"]).max(axis=-1) ** 2)
-    over_frequency, over_scan = figure.subplots(1, 2, sharey=True)
-    thetas, phis = np.unique(scan_deg[:, 0]), np.unique(scan_deg[:, 1])
-    for theta, colour in some(thetas):
-        worst = match_db[:, scan_deg[:, 0] == theta].max(axis=1)
-        _curve(over_frequency, freq_hz / 1e9, worst, colour, f"θ = {theta:g}°")
-    over_frequency.set(
-        title="Over frequency" + (", worst φ" if len(phis) > 1 else ""),
-        xlabel="Frequency (GHz)",
-        ylabel="Active reflection (dB)",
-    )
-    centre = (len(freq_hz) - 1) // 2
-    for plane, colour, label in planes(scan_deg):
-        _curve(over_scan, scan_deg[plane, 0], match_db[centre, plane], colour, label)
-    _mark_limits(over_scan, cell, arrays, freq_hz[centre])
-    over_scan.set(title=f"Over scan, at {freq_hz[centre] / 1e9:g} GHz", xlabel="θ (degrees)")
-    over_scan.set_ylim(max(min(match_db.min() - 2, -20), -50), 1.2)
-    for axes in over_frequency, over_scan:
-        axes.axhline(MATCH_DB, color=GREY, ls="--", lw=1)
-        axes.legend()
+    """Over frequency and over scan; a sweep of only one of them has only that panel."""
+    match_db = decibels(abs(reflections(cell, arrays)).max(axis=-1) ** 2)
+    n_freq, n_scans = match_db.shape
+    draws = [_over_frequency] * (n_freq > 1 or n_scans == 1) + [_over_scan] * (n_scans > 1)
+    panels = figure.subplots(1, len(draws), sharey=True, squeeze=False)[0]
+    for axes, draw in zip(panels, draws, strict=True):
+        draw(axes, cell, arrays, match_db)
+        axes.axhline(MATCH_DB, color=GREY, ls="--", lw=1, label=MATCH_LABEL)
+        axes.locator_params(axis="x", nbins=6)
+        legend_beside(axes)
+    floor_db = max(min(match_db.min() - 2, -20), -50)
+    panels[0].set(ylabel="Active reflection (dB)", ylim=(floor_db, 1.2))
     figure.suptitle(
         "Match of the unit cell in an infinite array" + ", worst feed" * (len(cell.feeds) > 1)
     )
+
+
+def _over_frequency(axes: Axes, cell: UnitCell, arrays: Arrays, match_db: Reals) -> None:
+    unit_hz, label = frequency_axis(arrays["freq_hz"])
+    freq, (theta, phi) = arrays["freq_hz"] / unit_hz, arrays["scan_deg"].T
+    shown = some(np.unique(theta))
+    for angle, colour in shown:
+        _curve(axes, freq, match_db[:, theta == angle].max(axis=1), colour, f"θ = {angle:g}°")
+    if len(shown) < len(np.unique(theta)):
+        axes.plot(freq, match_db.max(axis=1), ":", color="black", label="Worst θ")
+    axes.set(title="Over frequency" + ", worst φ" * bool(np.ptp(phi)), xlabel=label)
+
+
+def _over_scan(axes: Axes, cell: UnitCell, arrays: Arrays, match_db: Reals) -> None:
+    centre, scan_deg = (len(match_db) - 1) // 2, arrays["scan_deg"]
+    freq_hz, (theta, phi) = arrays["freq_hz"][centre], scan_deg.T
+    title = f"Over scan, at {format_value('freq_hz', freq_hz)}"
+    if not np.ptp(theta):
+        order = np.argsort(phi)
+        _curve(axes, phi[order], match_db[centre, order], BLUE, f"θ = {theta[0]:g}°")
+        axes.set(title=title, xlabel="φ (degrees)")
+        return
+    for plane, colour, label in planes(scan_deg):
+        _curve(axes, theta[plane], match_db[centre, plane], colour, label)
+    if len(np.unique(phi)) > _MAX_CURVES:
+        worst = [match_db[centre, theta == angle].max() for angle in np.unique(theta)]
+        axes.plot(np.unique(theta), worst, ":", color="black", label="Worst φ")
+    _mark_limits(axes, cell, arrays, freq_hz)
+    axes.set(title=title, xlabel="θ (degrees)")
 
 
 def _mark_limits(axes: Axes, cell: UnitCell, arrays: Arrays, freq_hz: float) -> None:
@@ -75,27 +117,32 @@ def _mark_limits(axes: Axes, cell: UnitCell, arrays: Arrays, freq_hz: float) -> 
         if min(theta.min(), 0) <= angle <= max(theta.max(), 0)
     ]
     for angle, colour in onsets:
-        axes.axvline(angle, color=colour, ls=":", lw=1.5)
+        axes.axvline(angle, color=colour, ls="-.", lw=1)
     if onsets:
-        axes.plot([], [], ":", color=GREY, label="Grating lobe appears")
+        axes.plot([], [], "-.", color=GREY, lw=1, label="Grating lobe\nappears")
     if len(blind := arrays["blind_scan_deg"][arrays["blind_freq_hz"] == freq_hz, 0]):
-        axes.plot(blind, np.full(len(blind), 0.5), label="Blind angle", **BLIND_MARK)
+        axes.plot(blind, np.full(len(blind), 0.5), **BLIND_MARK)
 
 
 def _draw_reflection(
-    figure: Figure, freq_ghz: Reals, scan_deg: Reals, reflection: NDArray[np.complex128]
+    figure: Figure, freq_hz: Reals, scan_deg: Reals, reflection: Complexes
 ) -> None:
     magnitude, phase = figure.subplots(1, 2)
-    if len(freq_ghz) > 1:
+    if len(freq_hz) > 1:
         off_normal = abs(scan_deg[:, 0])
         colours = {off_normal.argmax(): ORANGE, off_normal.argmin(): BLUE}
-        x_label = "Frequency (GHz)"
+        unit_hz, x_label = frequency_axis(freq_hz)
         curves = [
-            (freq_ghz, reflection[:, scan], colour, "θ = {:g}°, φ = {:g}°".format(*scan_deg[scan]))
+            (
+                freq_hz / unit_hz,
+                reflection[:, scan],
+                colour,
+                "θ = {:g}°, φ = {:g}°".format(*scan_deg[scan]),
+            )
             for scan, colour in colours.items()
         ]
     else:
-        x_label = f"θ (degrees), at {freq_ghz[0]:g} GHz"
+        x_label = f"θ (degrees), at {format_value('freq_hz', freq_hz[0])}"
         curves = [
             (scan_deg[plane, 0], reflection[0, plane], colour, label)
             for plane, colour, label in planes(scan_deg)
@@ -109,7 +156,7 @@ def _draw_reflection(
     magnitude.set(xlabel=x_label, ylabel="Magnitude (dB)")
     magnitude.set_ylim(min(magnitude.get_ylim()[0], -1), 0.1)
     phase.set(xlabel=x_label, ylabel="Phase (degrees)")
-    phase.legend()
+    legend_below(figure)
     figure.suptitle("Plane-wave reflection of the unit cell")
 
 
@@ -124,8 +171,10 @@ def some(values: Reals) -> list[tuple[float, Any]]:
     """As many of `values` as a legend can hold, ends included, each with a colour."""
     shares = np.linspace(0, 1, min(len(values), _MAX_CURVES))
     chosen = values[np.rint(shares * (len(values) - 1)).astype(int)]
-    return list(zip(chosen.tolist(), colormaps[COLOUR_MAP](0.85 * shares), strict=True))
+    return list(zip(chosen.tolist(), colormaps[COLOUR_MAP](0.88 * shares), strict=True))
 
 
 def _curve(axes: Axes, x: Reals, y: Reals, colour: Any, label: str, style: str = "-") -> None:
-    axes.plot(x, y, style, color=colour, label=label, marker="o" if len(x) < 16 else "", ms=3)
+    axes.plot(
+        x, y, style, color=colour, label=minus(label), marker="o" if len(x) < 16 else "", ms=3
+    )

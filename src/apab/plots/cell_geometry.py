@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon, Rectangle
 
-from apab.plots.canvas import BLUE, GREY, ORANGE, VERMILION
+from apab.plots.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, legend_below
 from apab.spec.cell import Layer, Patch, Post, UnitCell
 
 _MM = 1e3
-_METAL_COLOURS = (ORANGE, BLUE, "#009E73", "#CC79A7")
+_METAL_COLOURS = (ORANGE, BLUE, GREEN, PURPLE)
 _MARGIN = 0.72
 """How far the view from above reaches, in pitches: enough to show how the neighbours lie."""
 
@@ -25,11 +25,7 @@ def draw_geometry(figure: Figure, cell: UnitCell) -> None:
     colours = {layer: _METAL_COLOURS[i % len(_METAL_COLOURS)] for i, layer in enumerate(layers)}
     _draw_from_above(above, cell, colours)
     _draw_from_side(side, cell, colours)
-    labelled = dict(zip(*above.get_legend_handles_labels()[::-1], strict=True))
-    if labelled:
-        figure.legend(
-            labelled.values(), labelled, loc="outside lower center", ncols=5, frameon=False
-        )
+    legend_below(figure, columns=5)
     pitch = f"{cell.dx_m * _MM:.4g} × {cell.dy_m * _MM:.4g} mm"
     figure.suptitle(f"Unit cell: {pitch}, {cell.lattice} lattice")
 
@@ -90,8 +86,8 @@ def _draw_from_side(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> None
     ):
         shade = colormaps["Greens"](0.45 * (1 - layer.eps_r**-0.5))
         axes.axhspan(bottom, top, fc=shade, ec="0.7", lw=0.5, zorder=0)
-        text = f" {index}: {_describe(layer)}"
-        axes.text(half, (bottom + top) / 2, text, va="center", fontsize=9)
+        text = f" Layer {index}: {_describe(layer)}"
+        axes.text(half, (bottom + top) / 2, text, va="center")
     for level in cell.ground_levels:
         sheet(0, cell.dx_m, level, GREY)
     for pin in cell.pins.values():
@@ -107,7 +103,7 @@ def _draw_from_side(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> None
             corner, rise = ((x - radius) * _MM, heights[foot]), heights[head] - heights[foot]
             axes.add_patch(Rectangle(corner, 2 * radius * _MM, rise, color=colour, zorder=3))
     axes.set(xlim=(-half, half), ylim=np.array([-0.15, 1.15]) * heights[-1])
-    axes.set(title="From the side", xlabel="x (mm)", ylabel="z (mm)")
+    axes.set(title="From the side, not to scale", xlabel="x (mm)", ylabel="z (mm)")
     axes.grid(visible=False)
 
 

@@ -4,12 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from apab.numeric import Reals, decibels
-from apab.plots.canvas import COLOUR_MAP
-from apab.plots.cell import BLIND_MARK, Arrays, grating_onset_deg
+from apab.plots.canvas import COLOUR_MAP, frequency_axis, legend_below
+from apab.plots.cell import BLIND_MARK, MATCH_LABEL, Arrays, grating_onset_deg, reflections
 from apab.spec.cell import UnitCell
 from apab.spec.cell_figures import MATCH_DB
+from apab.spec.wording import format_value
 
 _FLOOR_DB = -25
 
@@ -17,10 +19,10 @@ _FLOOR_DB = -25
 def draw_scan_maps(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
     """θ against frequency in two planes, and against φ; as many of those as the sweep has."""
     freq_hz, scan_deg = arrays["freq_hz"], arrays["scan_deg"]
-    reflection = arrays["Gamma_active"] if cell.feeds else arrays["S"][..., 0, 0]
+    unit_hz, freq_label = frequency_axis(freq_hz)
     (thetas, row), (phis, column) = (np.unique(a, return_inverse=True) for a in scan_deg.T)
     level_db = np.empty((len(freq_hz), len(thetas), len(phis)))
-    level_db[:, row, column] = decibels(abs(reflection).max(axis=-1) ** 2)
+    level_db[:, row, column] = decibels(abs(reflections(cell, arrays)).max(axis=-1) ** 2)
     blind_hz, (blind_theta, blind_phi) = arrays["blind_freq_hz"], arrays["blind_scan_deg"].T
 
     across = int(np.abs(phis - phis[0] - 90).argmin())
@@ -28,12 +30,12 @@ def draw_scan_maps(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
     over_phi = len(phis) > 2 or not cuts
     panels = figure.subplots(1, len(cuts) + over_phi, sharey=True, squeeze=False)[0]
     for axes, cut in zip(panels, cuts, strict=False):
-        mesh = _map(axes, freq_hz / 1e9, thetas, level_db[..., cut].T)
+        mesh = _map(axes, freq_hz / unit_hz, thetas, level_db[..., cut].T)
         fine = np.linspace(freq_hz[0], freq_hz[-1], 120)
         onset = np.array([grating_onset_deg(cell, freq, phis[cut]) for freq in fine])
         here = blind_phi == phis[cut]
-        _mark(axes, (fine / 1e9, onset), (blind_hz[here] / 1e9, blind_theta[here]))
-        axes.set(title=f"φ = {phis[cut]:g}°", xlabel="Frequency (GHz)")
+        _mark(axes, (fine / unit_hz, onset), (blind_hz[here] / unit_hz, blind_theta[here]))
+        axes.set(title=f"φ = {phis[cut]:g}°", xlabel=freq_label)
     if over_phi:
         centre = (len(freq_hz) - 1) // 2
         mesh = _map(panels[-1], phis, thetas, level_db[centre])
@@ -41,12 +43,10 @@ def draw_scan_maps(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
         onset = np.array([grating_onset_deg(cell, freq_hz[centre], phi) for phi in fine])
         here = blind_hz == freq_hz[centre]
         _mark(panels[-1], (fine, onset), (blind_phi[here], blind_theta[here]))
-        panels[-1].set(title=f"{freq_hz[centre] / 1e9:g} GHz", xlabel="φ (degrees)")
+        panels[-1].set(title=format_value("freq_hz", freq_hz[centre]), xlabel="φ (degrees)")
     panels[0].set_ylabel("θ (degrees)")
-    figure.colorbar(mesh, ax=panels, label="dB", extend="min")
-    marks = {line.get_label(): line for axes in panels for line in axes.lines}
-    if marks:
-        figure.legend(handles=marks.values(), loc="outside lower center", ncols=3, facecolor="0.7")
+    figure.colorbar(mesh, ax=panels, label="Reflection (dB)", extend="min")
+    legend_below(figure, frameon=True, facecolor="0.7", edgecolor="none")
     figure.suptitle(
         "Active reflection" + " of the worst feed" * (len(cell.feeds) > 1)
         if cell.feeds
@@ -60,9 +60,11 @@ def _map(axes: Axes, x: Reals, thetas: Reals, level_db: Reals) -> QuadMesh:
     )
     if min(level_db.shape) > 1 and level_db.min() < MATCH_DB < level_db.max():
         axes.contour(x, thetas, level_db, [MATCH_DB], colors="white", linestyles="-", linewidths=1)
-        axes.plot([], [], color="white", lw=1, label=f"{MATCH_DB:g} dB")
+        axes.plot([], [], color="white", lw=1, label=MATCH_LABEL)
     axes.grid(visible=False)
     axes.set(xlim=_edges(x)[[0, -1]], ylim=_edges(thetas)[[0, -1]])
+    for axis, values in ((axes.xaxis, x), (axes.yaxis, thetas)):
+        axis.set_major_locator(MaxNLocator(5) if len(values) > 1 else FixedLocator([values[0]]))
     return mesh
 
 
@@ -72,7 +74,7 @@ def _mark(axes: Axes, onset: tuple[Reals, Reals], blind: tuple[Reals, Reals]) ->
         if ((theta > low) & (theta < high)).any():
             axes.plot(onset[0], theta, "--", color="black", lw=1.2, label="Grating lobe appears")
     if len(blind[0]):
-        axes.plot(*blind, label="Blind angle", **BLIND_MARK)
+        axes.plot(*blind, **BLIND_MARK)
 
 
 def _edges(centres: Reals) -> Reals:

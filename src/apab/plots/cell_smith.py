@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from apab.numeric import Complexes
-from apab.plots.canvas import GREY
-from apab.plots.cell import Arrays, planes, some
+from apab.plots.canvas import GREY, legend_beside
+from apab.plots.cell import MATCH_LABEL, Arrays, planes, reflections, some
 from apab.spec.cell import UnitCell
 from apab.spec.cell_figures import MATCH_DB
+from apab.spec.wording import format_value
 
 _GRID = (0.2, 0.5, 1, 2, 5)
 _STYLES = ("-", "--", "-.", ":")
@@ -19,29 +20,29 @@ _STYLES = ("-", "--", "-.", ":")
 
 def draw_smith_charts(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
     """Loci over frequency and over scan, for the first feeds or for a TE and a TM plane wave."""
-    freq_ghz, scan_deg = arrays["freq_hz"] / 1e9, arrays["scan_deg"]
-    gamma = arrays["Gamma_active"] if cell.feeds else arrays["S"][..., 0, 0]
-    names = [f"feeds[{index}]" for index in range(len(cell.feeds))] or ["TE", "TM"]
+    scan_deg, gamma = arrays["scan_deg"], reflections(cell, arrays)
+    freqs = [format_value("freq_hz", freq_hz) for freq_hz in arrays["freq_hz"]]
+    names = [f"Feed {index}" for index in range(len(cell.feeds))] or ["TE", "TM"]
     over_frequency, over_scan = figure.subplots(1, 2)
 
     (first, _, label), *_ = planes(scan_deg)
     for scan, colour in some(np.arange(len(first), dtype=float)):
         index = first[int(scan)]
         _locus(over_frequency, gamma[:, index], colour, f"θ = {scan_deg[index, 0]:g}°")
-    band = f"{freq_ghz[0]:g} (●) to {freq_ghz[-1]:g}" if len(freq_ghz) > 1 else f"{freq_ghz[0]:g}"
-    over_frequency.set_title(f"{band} GHz, at {label}")
+    band = f"{freqs[0]} (●) to {freqs[-1]}" if len(freqs) > 1 else freqs[0]
+    over_frequency.set_title(f"{band}, at {label}")
 
-    centre, (low, high) = (len(freq_ghz) - 1) // 2, scan_deg[first[[0, -1]], 0]
+    centre, (low, high) = (len(freqs) - 1) // 2, scan_deg[first[[0, -1]], 0]
     for plane, colour, label in planes(scan_deg):
         _locus(over_scan, gamma[centre, plane], colour, label)
     span = f"{low:g}° (●) to {high:g}°" if high > low else f"{low:g}°"
-    over_scan.set_title(f"θ = {span}, at {freq_ghz[centre]:g} GHz")
+    over_scan.set_title(f"θ = {span}, at {freqs[centre]}")
 
     for axes in over_frequency, over_scan:
         _draw_grid(axes, matched=bool(cell.feeds))
         for name, style in zip(names, _STYLES, strict=False) if len(names) > 1 else ():
             axes.plot([], [], style, color=GREY, label=name)
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        legend_beside(axes)
     figure.suptitle(
         f"Active impedance, in units of {cell.z0_ohm:g} Ω"
         if cell.feeds
@@ -71,9 +72,8 @@ def _draw_grid(axes: Axes, *, matched: bool) -> None:
             rim = 1.09 * (sign * 1j * value - 1) / (sign * 1j * value + 1)
             axes.text(rim.real, rim.imag, f"{prefix}{value:g}", va="center", **text)
     if matched:
-        label = f"{MATCH_DB:g} dB"
         axes.add_patch(
-            Circle((0, 0), 10 ** (MATCH_DB / 20), color=GREY, alpha=0.12, lw=0, label=label)
+            Circle((0, 0), 10 ** (MATCH_DB / 20), color=GREY, alpha=0.12, lw=0, label=MATCH_LABEL)
         )
     axes.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), aspect="equal")
     axes.set_axis_off()

@@ -1,5 +1,6 @@
 """Pictures of imported networks and patterns, alone or one over another."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +12,17 @@ from apab.farfield import GAINS, FarField, Quantity
 from apab.farfield.comparison import MAIN_LOBES_DB, PatternPair
 from apab.network import Network
 from apab.numeric import Reals, decibels
-from apab.plots.canvas import BLUE, COLOUR_MAP, GREY, VERMILION
+from apab.plots.canvas import (
+    BLUE,
+    COLOUR_MAP,
+    GREY,
+    ORANGE,
+    PURPLE,
+    VERMILION,
+    frequency_axis,
+    legend_below,
+)
+from apab.spec.wording import format_value
 
 _STYLES = ((BLUE, "-"), (VERMILION, "--"))
 _LEVELS: dict[Quantity | None, str] = {
@@ -23,7 +34,7 @@ _LEVELS: dict[Quantity | None, str] = {
 _RANGE_DB = 50
 _ANGLE_STEPS = (1, 1.5, 3, 4.5, 6, 9, 10)
 _NETWORK_FLOOR_DB = -100
-_MAX_NAMED_PORTS = 10
+_PORT_STYLES = list(itertools.product(("-", ":"), (BLUE, ORANGE, "black", PURPLE)))
 
 
 def entry_name(row: int, column: int) -> str:
@@ -39,28 +50,36 @@ def draw_network(figure: Figure, network: Network) -> None:
         others = np.where(np.eye(ports, dtype=bool), -np.inf, level_db)
         curves["Strongest transmission to another port"] = others.max(axis=1)
     panels = figure.subplots(1, len(curves), squeeze=False)[0]
+    unit_hz, label = frequency_axis(network.freq_hz)
+    freq, marker = network.freq_hz / unit_hz, _marker(network.freq_hz)
     for axes, (title, curve) in zip(panels, curves.items(), strict=True):
-        lines = axes.plot(network.freq_hz / 1e9, curve, marker=_marker(network.freq_hz), lw=1.2)
-        axes.set(title=title, xlabel="Frequency (GHz)", ylabel="|S| (dB)")
-    if 1 < ports <= _MAX_NAMED_PORTS:
-        names = [f"Port {port + 1}" for port in range(ports)]
-        figure.legend(lines, names, loc="outside lower center", ncols=ports, frameon=False)
+        if ports > len(_PORT_STYLES):
+            each, *_ = axes.plot(freq, curve, color="0.75", lw=0.7, marker=marker, ms=3)
+            each.set_label(f"Each of {ports} ports")
+            axes.plot(freq, curve.max(axis=1), color=BLUE, marker=marker, label="The highest")
+        else:
+            for port, (dashes, colour) in enumerate(_PORT_STYLES[:ports]):
+                name = f"Port {port + 1}"
+                axes.plot(freq, curve[:, port], color=colour, ls=dashes, marker=marker, label=name)
+        axes.set(title=title, xlabel=label, ylabel="|S| (dB)")
+    legend_below(figure, columns=len(_PORT_STYLES))
 
 
 def draw_network_pair(figure: Figure, pair: Sequence[Network], names: Sequence[str]) -> None:
     """S11, the entry that differs most, and the largest difference at each frequency."""
-    freq_ghz, gap = pair[0].freq_hz / 1e9, np.abs(pair[1].S - pair[0].S)
+    unit_hz, label = frequency_axis(pair[0].freq_hz)
+    freq, gap = pair[0].freq_hz / unit_hz, np.abs(pair[1].S - pair[0].S)
     worst = np.unravel_index(np.argmax(gap), gap.shape)
     entries = dict.fromkeys([(0, 0), (int(worst[1]), int(worst[2]))])
     *panels, last = figure.subplots(1, len(entries) + 1)
-    marker = _marker(freq_ghz)
+    marker = _marker(freq)
     for axes, (row, column) in zip(panels, entries, strict=True):
         for network, (colour, dashes) in zip(pair, _STYLES, strict=True):
             level_db = decibels(np.abs(network.S[:, row, column]) ** 2).clip(_NETWORK_FLOOR_DB)
-            axes.plot(freq_ghz, level_db, color=colour, ls=dashes, marker=marker)
-        axes.set(title=entry_name(row, column), xlabel="Frequency (GHz)", ylabel="|S| (dB)")
-    last.plot(freq_ghz, gap.max(axis=(1, 2)), color=GREY, marker=marker)
-    last.set(title="Largest complex difference", xlabel="Frequency (GHz)", ylabel="|ΔS|")
+            axes.plot(freq, level_db, color=colour, ls=dashes, marker=marker)
+        axes.set(title=entry_name(row, column), xlabel=label, ylabel="|S| (dB)")
+    last.plot(freq, gap.max(axis=(1, 2)), color=GREY, marker=marker)
+    last.set(title="Largest complex difference", xlabel=label, ylabel="|ΔS|")
     last.set_ylim(0, 1.1 * gap.max() or 1)
     _name_curves(figure, panels[0], names)
 
@@ -81,7 +100,7 @@ def draw_far_field(figure: Figure, pattern: FarField) -> None:
         panels[0].plot(angles, curve, color=colour, ls=dashes, label=title)
         panels[0].set(xlabel=axis, ylabel=_LEVELS[quantity])
     _frame(panels[0], level_db)
-    panels[0].legend(frameon=False)
+    legend_below(figure)
     if mapped:
         # A sector across φ = 0 is drawn in one piece.
         gaps = np.diff(pattern.phi_deg, append=pattern.phi_deg[0] + 360)
@@ -99,11 +118,17 @@ def draw_far_field(figure: Figure, pattern: FarField) -> None:
         panels[1].set(xlabel="φ (degrees)", ylabel="θ (degrees)")
         panels[1].invert_yaxis()
         for axis_ticks in (panels[1].xaxis, panels[1].yaxis):
-            axis_ticks.set_major_locator(MaxNLocator(steps=_ANGLE_STEPS))
+            axis_ticks.set_major_locator(MaxNLocator(8, steps=_ANGLE_STEPS))
         panels[1].grid(visible=False)
         figure.colorbar(mesh, label=_LEVELS[quantity])
-    when = "No stated frequency" if pattern.freq_hz is None else f"{pattern.freq_hz[0] / 1e9:g} GHz"
-    figure.suptitle(when + f", element 0 of {pattern.n_ports}" * (pattern.n_ports > 1))
+    when = (
+        "at no stated frequency"
+        if pattern.freq_hz is None
+        else format_value("freq_hz", pattern.freq_hz[0])
+    )
+    figure.suptitle(
+        f"Imported pattern, {when}" + f", element 0 of {pattern.n_ports}" * (pattern.n_ports > 1)
+    )
 
 
 def draw_pattern_pair(figure: Figure, pair: PatternPair, names: Sequence[str]) -> None:
@@ -149,7 +174,7 @@ def _cuts(theta: Reals, phi: Reals, level_db: Reals) -> Iterator[tuple[str, str,
 def _frame(axes: Axes, level_db: Reals) -> None:
     top = float(np.nanmax(level_db))
     axes.set_ylim(max(top - _RANGE_DB, float(np.nanmin(level_db)) - 2), top + 2)
-    axes.xaxis.set_major_locator(MaxNLocator(steps=_ANGLE_STEPS))
+    axes.xaxis.set_major_locator(MaxNLocator(8, steps=_ANGLE_STEPS))
 
 
 def _marker(freq: Reals) -> str:
@@ -158,6 +183,4 @@ def _marker(freq: Reals) -> str:
 
 def _name_curves(figure: Figure, axes: Axes, names: Sequence[str]) -> None:
     labels = [f"{which}: {name}" for which, name in zip(("First", "Second"), names, strict=True)]
-    legend = figure.legend(axes.lines, labels, loc="outside lower center", ncols=2, frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    figure.legend(axes.lines, labels, loc="outside lower center", ncols=2)

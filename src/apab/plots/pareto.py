@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from apab.plots.canvas import BLUE, VERMILION
+from apab.plots.canvas import BLUE, VERMILION, legend_below, log_scale
+from apab.plots.labels import axis_label
 from apab.spec.study import Objective
 
 _MAX_PANELS = 6
@@ -23,31 +26,36 @@ def draw_pareto(
     variables: Sequence[str],
 ) -> None:
     """A panel for each pair of objectives; for a lone objective, one against each variable."""
-    labels = {
-        o.field: f"{o.field} ({'less' if o.sign > 0 else 'more'} is better)" for o in objectives
-    }
-    pairs = list(itertools.combinations(labels, 2))
+    better = {o.field: f"\n{'less' if o.sign > 0 else 'more'} is better" for o in objectives}
+    pairs = list(itertools.combinations(better, 2))
     pairs = (pairs or [(name, objectives[0].field) for name in variables])[:_MAX_PANELS]
     rows = 1 + (len(pairs) > 3)
     across = -(-len(pairs) // rows)
-    figure.set_size_inches(max(4.2 * across, 7.5), 4.6 * rows)
+    figure.set_figheight(6.6 if rows > 1 else 4.2)
     front, feasible, ran = columns["pareto"], columns["feasible"], columns["failure"] == b""
     kinds = (
-        ("Misses a requirement", ran & ~feasible, {"color": "0.75", "s": 6}),
-        ("Feasible", feasible & ~front, {"color": BLUE, "s": 8, "alpha": 0.5}),
-        ("Pareto front", front, {"color": VERMILION, "s": 26, "marker": "D"}),
+        (
+            "Misses a requirement",
+            ran & ~feasible,
+            {"color": "0.7", "s": 14, "marker": "x", "linewidths": 0.6},
+        ),
+        ("Feasible", feasible & ~front, {"color": BLUE, "s": 12, "alpha": 0.5, "linewidths": 0}),
+        (
+            "Pareto front",
+            front,
+            {"color": VERMILION, "s": 26, "marker": "D", "ec": "white", "lw": 0.4},
+        ),
     )
     for index, (x, y) in enumerate(pairs):
         axes = figure.add_subplot(rows, across, index + 1)
         for label, chosen, style in kinds:
             _scatter(axes, columns[x][chosen], columns[y][chosen], label, style)
-        axes.set(xlabel=labels.get(x, x), ylabel=labels[y])
-        for name, set_scale in ((x, axes.set_xscale), (y, axes.set_yscale)):
-            if _spans_decades(name, columns[name][ran]):
-                set_scale("log")
-    figure.axes[0].legend()
+        for name, axis in ((x, axes.xaxis), (y, axes.yaxis)):
+            axis.set_label_text(axis_label(name) + better.get(name, ""))
+            _choose_ticks(axis, name, columns[name][ran])
+    legend_below(figure)
     failed = f", of which {(~ran).sum():,} failed" if not ran.all() else ""
-    figure.suptitle(f"{len(ran):,} designs{failed}", fontsize=11)
+    figure.suptitle(f"{len(ran):,} designs{failed}")
 
 
 def _scatter(
@@ -55,11 +63,14 @@ def _scatter(
 ) -> None:
     if len(x):
         shown = np.random.default_rng(0).permutation(len(x))[:_MAX_POINTS]
-        across = (
-            x[shown] if x.dtype != object else [v.decode().replace("$", r"\$") for v in x[shown]]
-        )
-        axes.scatter(across, y[shown], label=f"{label} ({len(x):,})", linewidths=0, **style)
+        across = x[shown] if x.dtype != object else [name.decode() for name in x[shown]]
+        axes.scatter(across, y[shown], label=f"{label} ({len(x):,})", **style)
 
 
-def _spans_decades(name: str, values: NDArray[Any]) -> bool:
-    return "_db" not in name and values.dtype != object and 0 < 30 * values.min() < values.max()
+def _choose_ticks(axis: Axis, name: str, values: NDArray[Any]) -> None:
+    if values.dtype == object or not (values := values[np.isfinite(values)]).size:
+        return
+    if "_db" not in name and 0 < 30 * values.min() < values.max():
+        log_scale(axis, np.log10(values.max() / values.min()))
+    else:
+        axis.set_major_locator(MaxNLocator(6, steps=(1, 2, 5, 10), integer=not (values % 1).any()))

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from apab.numeric import Reals
-from apab.plots.canvas import BLUE, GREY, ORANGE, VERMILION
+from apab.plots.canvas import BLUE, GREY, ORANGE, VERMILION, legend_below, log_scale
 
 _CURVES = {
     "margin_db": ("Margin", BLUE, "-"),
     "clear_sky_margin_db": ("Without rain", ORANGE, "--"),
     "noise_margin_db": ("Against noise alone", ORANGE, "--"),
 }
+_MARKS = ((GREY, ":"), (VERMILION, "-."), ("black", (0, (6, 3))))
 _DEEPEST_DB = -30
 
 
@@ -25,6 +25,7 @@ def draw_reach(
     title: str,
 ) -> None:
     """`marks_m` are ranges to point out, by their labels."""
+    figure.set_figheight(3.5)
     unit, size = ("km", 1e3) if range_m.max() > 5e3 else ("m", 1.0)
     panels = figure.subplots(1, 2 if "pd" in figures else 1, squeeze=False)[0]
     level = panels[0]
@@ -42,15 +43,11 @@ def draw_reach(
         panels[1].plot(range_m / size, figures["pd"], color=BLUE)
         panels[1].set(ylabel="Probability of detection", ylim=(-0.02, 1.02))
     for axes in panels:
-        for (label, at_m), colour in zip(marks_m.items(), (GREY, VERMILION, "k"), strict=False):
-            axes.axvline(
-                at_m / size, color=colour, ls=":", label=f"{label}, {at_m / size:.4g} {unit}"
-            )
-        if np.ptp(np.log10(range_m)) > 1:
-            axes.set_xscale("log")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-            axes.xaxis.set_minor_formatter(NullFormatter())
-            axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        for (label, at_m), (colour, dashes) in zip(marks_m.items(), _MARKS, strict=False):
+            note = f"{label}, {at_m / size:.4g} {unit}"
+            axes.axvline(at_m / size, color=colour, ls=dashes, lw=1.1, label=note)
+        if (decades := np.ptp(np.log10(range_m))) > 1:
+            log_scale(axes.xaxis, decades)
         axes.set(xlabel=f"Range ({unit})", xlim=(range_m.min() / size, range_m.max() / size))
-    level.legend()
-    figure.suptitle(title, fontsize=11)
+    legend_below(figure, columns=5)
+    figure.suptitle(title)

@@ -9,8 +9,10 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial import KDTree
 
 from apab.numeric import Reals
-from apab.plots.canvas import BLUE, COLOUR_MAP, ORANGE, VERMILION
-from apab.plots.pattern import FIGURE_LABELS
+from apab.plots.canvas import BLUE, COLOUR_MAP, ON_A_MAP, ORANGE, frequency_axis, legend_below
+from apab.plots.labels import axis_label
+from apab.plots.pattern import FIGURES
+from apab.spec.wording import format_value
 
 _PANELS = 3
 _MAP_CELLS = 240
@@ -25,7 +27,7 @@ def draw_scan(figure: Figure, arrays: Mapping[str, Reals]) -> None:
     is_map = not along_a_line and np.ptp(theta_deg) > 0
     names = _shown(arrays)
     panels = figure.subplots(1, len(names), subplot_kw={"polar": is_map}, squeeze=False)[0]
-    figure.set_size_inches(4.2 * len(names), 4.6 if is_map else 4)
+    figure.set_figheight(4.1 if is_map else 3.2)
     for axes, name in zip(panels, names, strict=True):
         values = _worst_and_best(name, arrays[name], axis=0)[0]
         if is_map:
@@ -33,35 +35,38 @@ def draw_scan(figure: Figure, arrays: Mapping[str, Reals]) -> None:
             continue
         label, angles = "Scan φ (degrees)", phi_deg
         if np.ptp(theta_deg):
-            label = f"Scan θ (degrees) in the plane φ = {phi_deg[-1]:g}°"
-            angles = (places * np.exp(-1j * np.radians(phi_deg[-1]))).real
+            plane_deg = phi_deg[theta_deg != 0][0]
+            label = f"Scan θ (degrees), at φ = {plane_deg:g}°"
+            angles = (places * np.exp(-1j * np.radians(plane_deg))).real
         order = np.argsort(angles)
         axes.plot(angles[order], values[order], "o-", color=BLUE, ms=3)
-        axes.set(xlabel=label, ylabel=FIGURE_LABELS[name])
-    low, high = arrays["freq_hz"][[0, -1]] / 1e9
-    band = f"the worst from {low:g} to {high:g} GHz" if high > low else f"at {low:g} GHz"
+        axes.set(xlabel=label, ylabel=axis_label(name))
+    low, high = (format_value("freq_hz", end) for end in arrays["freq_hz"][[0, -1]])
+    band = f"at {low}" if low == high else f"the worst from {low} to {high}"
+    legend_below(figure)
     figure.suptitle(f"Figures by scan direction{' (θ outwards, φ round)' * bool(is_map)}, {band}")
 
 
 def draw_band(figure: Figure, arrays: Mapping[str, Reals]) -> None:
-    names, freq_ghz = _shown(arrays), arrays["freq_hz"] / 1e9
+    names, (unit_hz, label) = _shown(arrays), frequency_axis(arrays["freq_hz"])
+    freq = arrays["freq_hz"] / unit_hz
     panels = figure.subplots(1, len(names), squeeze=False)[0]
-    figure.set_size_inches(4.2 * len(names), 4)
+    figure.set_figheight(3.4)
     several = len(arrays["scan_deg"]) > 1
     for axes, name in zip(panels, names, strict=True):
         worst, best = _worst_and_best(name, arrays[name], axis=1)
-        axes.plot(freq_ghz, worst, "o-", color=BLUE, ms=3, label="Worst scan direction")
+        axes.plot(freq, worst, "o-", color=BLUE, ms=3, label="Worst scan direction")
         if several:
-            axes.plot(freq_ghz, best, "s--", color=ORANGE, ms=3, label="Best scan direction")
-        axes.set(xlabel="Frequency (GHz)", ylabel=FIGURE_LABELS[name])
+            axes.plot(freq, best, "s--", color=ORANGE, ms=3, label="Best scan direction")
+        axes.set(xlabel=label, ylabel=axis_label(name))
     if several:
-        figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2, frameon=False)
+        legend_below(figure)
     figure.suptitle("Figures over the band")
 
 
 def _shown(arrays: Mapping[str, Reals]) -> list[str]:
     """The first few figures that exist and vary."""
-    known = {name: arrays[name][np.isfinite(arrays[name])] for name in FIGURE_LABELS}
+    known = {name: arrays[name][np.isfinite(arrays[name])] for name in FIGURES}
     varying = [name for name, values in known.items() if values.size and np.ptp(values) > _FLAT]
     return varying[:_PANELS] or ["realized_gain_dbi"]
 
@@ -81,13 +86,16 @@ def _draw_map(axes: Axes, places: Reals, values: Reals, name: str) -> None:
     gaps, nearest = tree.query(np.stack((middles.real, middles.imag), axis=-1))
     widest = np.max(tree.query(tree.data, k=[2])[0])
     shown = np.where(gaps <= max(widest, np.ptp(radii) / 4), values[nearest], np.nan)
-    mesh = axes.pcolormesh(phi, theta, shown, cmap=COLOUR_MAP + ("" if gain else "_r"))
+    colour_map = COLOUR_MAP if gain else f"{COLOUR_MAP}_r"
+    mesh = axes.pcolormesh(phi, theta, shown, cmap=colour_map, rasterized=True)
     axes.plot(np.angle(places), radii, ".", color="white", ms=1.5)
     worst = places[np.nanargmin(values) if gain else np.nanargmax(values)]
-    axes.plot(np.angle(worst), abs(worst), "x", color=VERMILION, ms=8, mew=2, clip_on=False)
+    axes.plot(
+        np.angle(worst), abs(worst), marker="X", ms=9, clip_on=False, label="The worst", **ON_A_MAP
+    )
     rings = [tick for tick in MaxNLocator(4).tick_values(0, radii.max()) if 0 < tick < radii.max()]
     axes.set(ylim=(0, radii.max()), axisbelow=False)
     backing = {"facecolor": "white", "alpha": 0.7, "pad": 1, "lw": 0}
     axes.set_yticks(rings, [f"{ring:g}°" for ring in rings], size=8, bbox=backing)
-    label = f"{FIGURE_LABELS[name]}; × marks the worst"
-    axes.figure.colorbar(mesh, ax=axes, label=label, orientation="horizontal", shrink=0.85)
+    strip = axes.inset_axes((0, -0.22, 1, 0.05))
+    axes.figure.colorbar(mesh, cax=strip, label=axis_label(name), orientation="horizontal")

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MultipleLocator
 
 from apab.array import ArrayPattern
@@ -14,10 +15,11 @@ from apab.array.geometry.reciprocal_lattice import reciprocal_lattice
 from apab.array.radiation.planar import PlanarField
 from apab.numeric import Reals, decibels
 from apab.plots.aperture import draw_amplitudes
-from apab.plots.canvas import BLUE, COLOUR_MAP, GREY, ORANGE, VERMILION
-from apab.plots.pattern import GAIN_LABEL, gain_range, title
+from apab.plots.canvas import BLUE, COLOUR_MAP, GREY, ORANGE, colour_bar, legend_below
+from apab.plots.labels import axis_label, minus
+from apab.plots.pattern import gain_range, title
 
-_PIXELS = 400
+_PIXELS = 320
 _REACH = 2.2
 _MAX_CIRCLES = 60
 
@@ -32,7 +34,7 @@ def draw_overview(figure: Figure, pattern: ArrayPattern) -> None:
 
 def draw_grating_diagram(figure: Figure, pattern: ArrayPattern) -> None:
     """A beam inside one of the circles round the lattice's images has a grating lobe."""
-    figure.set_size_inches(8, 7)
+    figure.set_size_inches(7.5, 6.8 if pattern.layout.planar else 4)
     axes = figure.subplots()
     _draw_map(axes, pattern)
     if pattern.layout.planar:
@@ -49,8 +51,7 @@ def draw_grating_diagram(figure: Figure, pattern: ArrayPattern) -> None:
 
 
 def _finish(figure: Figure, pattern: ArrayPattern) -> None:
-    if figure.axes[0].get_legend_handles_labels()[0]:
-        figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    legend_below(figure)
     figure.suptitle(title(pattern))
 
 
@@ -75,11 +76,13 @@ def _draw_map(axes: Axes, pattern: ArrayPattern) -> None:
         cmap=COLOUR_MAP,
         vmin=floor_db,
         vmax=top_db,
+        interpolation="nearest",
     )
     if planar:
         horizon = Circle((0, 0), 1, fill=False, color=GREY, transform=axes.transData)
         image.set_clip_path(axes.add_patch(horizon))
         axes.set(title="Visible space", xlabel="u = sin θ cos φ", ylabel="v = sin θ sin φ")
+        axes.locator_params(nbins=5)
     else:
         axes.set(title="All directions", xlabel="φ (degrees)", ylabel="θ (degrees)", ylim=(180, 0))
         axes.xaxis.set_major_locator(MultipleLocator(90))
@@ -87,10 +90,11 @@ def _draw_map(axes: Axes, pattern: ArrayPattern) -> None:
     if lobe := pattern.sidelobe:
         theta_deg, phi_deg = angles_deg(lobe.direction)
         place = lobe.direction[:2] if planar else ((phi_deg + 180) % 360 - 180, theta_deg)
-        label = f"Highest sidelobe, {pattern.level_db(lobe):.1f} dB"
-        axes.plot(*place, "o", mfc="none", mec=VERMILION, mew=1.5, ms=9, label=label)
+        label = minus(f"Highest sidelobe, {pattern.level_db(lobe):.1f} dB")
+        ring = [withStroke(linewidth=2.8, foreground="black")]
+        axes.plot(*place, "o", mfc="none", mec="white", ms=10, label=label, path_effects=ring)
     axes.grid(visible=False)
-    axes.figure.colorbar(image, label=GAIN_LABEL, shrink=1 if planar else 0.7)
+    colour_bar(axes, image, axis_label("realized_gain_dbi"))
 
 
 def _highest_in_each_pixel(

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from apab.array import ArrayPattern
 from apab.array.tolerance import Ensemble
 from apab.numeric import Reals, decibels
-from apab.plots.canvas import BLUE, GREY, ORANGE, VERMILION
-from apab.plots.pattern import FIGURE_LABELS, cut_panels, principal_cuts
+from apab.plots.canvas import BLUE, GREY, ORANGE, VERMILION, legend_below
+from apab.plots.labels import axis_label
+from apab.plots.pattern import FIGURES, frame_cut, principal_cuts, title
 
 _MOST_POINTS = 2000
 
@@ -17,7 +18,7 @@ _MOST_POINTS = 2000
 def draw_bands(figure: Figure, pattern: ArrayPattern, ensemble: Ensemble) -> None:
     """The spread of the gain in each direction of the principal cuts."""
     cuts = principal_cuts(pattern, _MOST_POINTS)
-    panels = cut_panels(figure, pattern, cuts)
+    panels = figure.subplots(1, 2, sharey=True)
     gains = ensemble.gains(np.concatenate([cut.directions for cut in cuts]))
     for axes, cut, gain in zip(panels, cuts, np.split(gains, 2, axis=1), strict=True):
         low, high, top = decibels(np.percentile(gain, [5, 95, 100], axis=0))
@@ -27,21 +28,23 @@ def draw_bands(figure: Figure, pattern: ArrayPattern, ensemble: Ensemble) -> Non
         axes.plot(cut.angles_deg, top, VERMILION, lw=0.7, label=f"Highest of {len(gain)} trials")
         nominal = decibels(pattern.realized_gain(cut.directions, sketch=True))
         axes.plot(cut.angles_deg, nominal, BLUE, lw=1, label="Without errors")
-    handles, _ = panels[0].get_legend_handles_labels()
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+        frame_cut(axes, pattern, cut)
+    panels[0].set_ylabel(axis_label("realized_gain_dbi"))
+    legend_below(figure)
+    figure.suptitle(title(pattern))
 
 
 def draw_histograms(figure: Figure, trials: Mapping[str, Reals]) -> None:
-    names = [name for name in FIGURE_LABELS if name in trials]
+    names = [name for name in FIGURES if name in trials]
     panels = figure.subplots(1, len(names), sharey=True)
-    figure.set_figheight(3.6)
+    figure.set_figheight(3.2)
     for axes, name in zip(panels, names, strict=True):
         values = trials[name][np.isfinite(trials[name])]
-        axes.hist(values.round(6), bins=40, color=BLUE)
+        axes.hist(values.round(6), bins=30, color=BLUE)
         for place in np.percentile(values, [5, 95]):
-            line = axes.axvline(place, color=GREY, ls="--", lw=1, label="5 % and 95 %")
-        axes.set_xlabel(FIGURE_LABELS[name])
-        axes.locator_params(axis="x", nbins=5)
+            axes.axvline(place, color=GREY, ls="--", lw=1, label="5 % and 95 %")
+        axes.set_xlabel(axis_label(name))
+        axes.locator_params(axis="x", nbins=4)
     panels[0].set_ylabel("Trials")
-    figure.legend(handles=[line], loc="outside lower center", frameon=False)
+    legend_below(figure)
     figure.suptitle(f"{len(trials[names[0]]):,} trials with random errors")

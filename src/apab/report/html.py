@@ -1,36 +1,125 @@
 """report.html: one file that opens offline."""
 
 import base64
+import hashlib
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePosixPath
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
-from apab.report import tables
+from apab.report import conversation, timeline
+from apab.report.chapters import chapters, featured, parts
+from apab.report.fields import shown
+from apab.report.gallery import Gallery, Picture
+from apab.report.others import Others, loose_chapters, others
+from apab.report.summary import judgement, key_figures, notes
 from apab.runs.bundle import Run
+from apab.runs.reader import Bundle
+from apab.runs.records import encode
+from apab.runs.summary import summarize
 from apab.spec.requirement import Verdict
 from apab.tools.dispatcher import Outcome
 
+REPORT = "report.html"
 
-def render_report(run: Run, outcomes: Sequence[Outcome], verdicts: Sequence[Verdict]) -> str:
+_MOST_REDACTED_PICTURES = 24
+
+
+def render_report(
+    bundle: Bundle, run: Run, outcomes: Sequence[Outcome], verdicts: Sequence[Verdict]
+) -> str:
+    """The report of `bundle`. `run` holds its stored results: it is that run, or a stand-in."""
+    gallery, store = Gallery(bundle, run), run.store
+    chosen = featured(outcomes, verdicts, store)
+    return _page(
+        bundle,
+        redacted=False,
+        name=run.project.config.project.name,
+        is_last_act=run.id == bundle.id,
+        judgements=list(map(judgement, verdicts)),
+        key_figures=key_figures(chosen),
+        warnings=notes(chosen, "warnings"),
+        assumptions=notes(chosen, "assumptions"),
+        parts=parts(chosen, store),
+        chapters=chapters(chosen, store, gallery) + loose_chapters(gallery),
+        others=others(outcomes, {outcome.json["id"] for outcome in chosen}, store, gallery),
+    )
+
+
+def render_redacted(bundle: Bundle) -> str:
+    """The report of a bundle without its full records: its timeline, and any plots that it has."""
+    names = [
+        (entry.tool, PurePosixPath(name).name) for entry in bundle.audit for name in entry.artifacts
+    ]
+    pictures = [
+        Picture(f"Made by {tool}", path.read_bytes())
+        for tool, name in names
+        if name.endswith(".png") and (path := bundle.find(name))
+    ]
+    n_unshown = len(pictures[:-_MOST_REDACTED_PICTURES])
+    withheld = ("judgements", "key_figures", "warnings", "assumptions", "parts", "chapters")
+    return _page(
+        bundle,
+        redacted=True,
+        name="Redacted run",
+        is_last_act=False,
+        others=Others([], pictures[n_unshown:], n_unshown),
+        **dict.fromkeys(withheld, ()),
+    )
+
+
+def _page(bundle: Bundle, **content: Any) -> str:
+    summary = summarize(bundle)
+    files_read = {
+        used.path: used.copy.sha256
+        for call in bundle.calls or ()
+        for used in call.read
+        if used.copy
+    }
+    return _template().render(
+        content,
+        manifest=bundle.manifest,
+        summary=summary,
+        spans=timeline.spans(bundle, summary),
+        turns=conversation.turns(bundle),
+        files_read=files_read,
+    )
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
-        loader=PackageLoader("apab.report", "."),
+        loader=PackageLoader("apab.report", "page"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html.jinja").render(
-        name=run.project.config.project.name,
-        manifest=run.manifest,
-        verdicts=[(verdict.met, tables.verdict_row(verdict)) for verdict in verdicts],
-        answers=run.answers,
-        cited_calls={call.number: call for answer in run.answers for call in answer.calls},
-        judged=tables.judged_designs(verdicts),
-        warnings=tables.notes(outcomes, "warnings"),
-        assumptions=tables.notes(outcomes, "assumptions"),
-        sections=tables.sections(outcomes),
-        inputs=lambda design_id: run.store.get("design", design_id),
-        pictures=[(o.tool.title, base64.b64encode(o.png).decode()) for o in outcomes if o.png],
-        pareto_rows=tables.pareto_rows,
-        format_value=tables.format_value,
+    style, script = (
+        (files("apab.report") / "page" / name).read_text("utf-8")
+        for name in ("report.css", "globe.js")
     )
+    # Only this very style sheet and script may run, and nothing may be fetched.
+    policy = (
+        "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+        f"style-src {_hash_source(style)}; script-src {_hash_source(script)}"
+    )
+    environment.globals.update(style=Markup(style), script=Markup(script), policy=policy)
+    environment.globals.update(anchor=conversation.anchor, shown=shown)
+    environment.filters.update(
+        cost=timeline.cost,
+        duration=timeline.duration,
+        json=lambda value: value if isinstance(value, str) else encode(value).decode(),
+        marked_up=conversation.marked_up,
+        origin=conversation.origin,
+        thousands="{:,}".format,
+    )
+    return environment.get_template("report.html.jinja")
+
+
+def _hash_source(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -116,15 +116,6 @@ class Run:
     def id(self) -> str:
         return self.manifest.run_id
 
-    @contextmanager
-    def described_by(self, manifest: Manifest) -> Iterator[None]:
-        """Stand in for an ended run, whose report is to be written."""
-        own, self._manifest = self._manifest, manifest
-        try:
-            yield
-        finally:
-            self._manifest = own
-
     def __enter__(self) -> Self:
         return self
 

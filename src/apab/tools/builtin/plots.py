@@ -44,10 +44,10 @@ def pattern_plot_cuts(arguments: PatternPlotArguments, call: Call) -> PlotResult
 @_pattern_plot("Pattern in 3-D")
 def pattern_plot_3d(arguments: PatternPlotArguments, call: Call) -> PlotResult:
     """Plot an array's gain as a surface in three dimensions."""
-    from apab.plots.pattern import draw_surface
+    from apab.plots.solid import draw_solid
 
     pattern = pattern_of(arguments, call)
-    return save_picture(call, "pattern-3d", lambda figure: draw_surface(figure, pattern))
+    return save_picture(call, "pattern-3d", lambda figure: draw_solid(figure, pattern))
 
 
 @tool("Quick look", starts_from=views.KINDS, writes=("output_path",), overwrites=True)

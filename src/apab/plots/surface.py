@@ -1,0 +1,132 @@
+"""An array's gain on a mesh of directions that loses no lobe, however narrow."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from apab.array import ArrayPattern
+from apab.numeric import Indices, Reals, decibels
+from apab.plots.pattern import gain_range
+
+_FINEST_STEP, _WIDEST_STEP = np.radians([1.25, 2.5])
+_STEPS_IN_A_LOBE = 6
+_LOBES_ROUND_THE_BEAM = 3
+_SAMPLES_IN_A_LOBE = 2.5
+_MOST_SAMPLES = 2_000_000
+_MOST_PINNED_LOBES = 24
+_SAME_ANGLE = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Each node holds the gain in its own direction, so that it can be read off."""
+
+    pole: int
+    """The axis that the mesh is spherical about: 0, 1 or 2 for x, y or z."""
+    polar: Reals
+    """[row, column], in radians from that axis."""
+    turn: Reals
+    """[row, column], in radians round it."""
+    gain_dbi: Reals
+    floor_dbi: float
+    top_dbi: float
+    heading_deg: float
+    """The φ from which the beam is best seen."""
+
+    @property
+    def directions(self) -> Reals:
+        return _directions(self.pole, self.polar, self.turn)
+
+    @property
+    def radii(self) -> Reals:
+        """From 0 at the floor to 1 at the top."""
+        return np.clip((self.gain_dbi - self.floor_dbi) / (self.top_dbi - self.floor_dbi), 0, 1)
+
+
+@lru_cache(maxsize=1)  # A report needs it for the still picture and for the moving one.
+def gain_surface(pattern: ArrayPattern) -> Surface:
+    """The mesh has a node on each lobe that the tools report, and is finer round the main beam.
+
+    Where lobes are narrower than its cells, each node moves to the highest point of its cell.
+    """
+    pole, width = _pole(pattern), pattern.field.lobe_width
+    lobes = [*pattern.beams, *filter(None, [pattern.sidelobe]), *(pattern.grating_lobes or ())]
+    peaks = np.array([lobe.direction for lobe in lobes[:_MOST_PINNED_LOBES]])
+    # About x, the front is the first half turn; about y, it is the half turn that z bisects.
+    start = -np.pi / 2 * (pole == 1)
+    span = np.pi * (2 if pattern.element.radiates_backwards or pole == 2 else 1)
+    along, first, second = np.roll(peaks, -pole, axis=1).T
+    peak_turns = (np.arctan2(second, first) - start + _SAME_ANGLE) % (2 * np.pi) - _SAME_ANGLE
+    rows, peak_rows = _lines(np.pi, np.arccos(along.clip(-1, 1)), width)
+    columns, peak_columns = _lines(span, peak_turns, width)
+
+    def gain(polar: Reals, turn: Reals) -> Reals:
+        return pattern.realized_gain(_directions(pole, polar, turn), sketch=True)
+
+    polar, turn, highest = _highest_in_each_cell(gain, rows, columns + start, width)
+    pinned = (peak_rows, peak_columns)
+    polar[pinned], turn[pinned] = rows[peak_rows], columns[peak_columns] + start
+    gain_dbi = decibels(highest)
+    gain_dbi[pinned] = [pattern.gain_dbi(lobe) for lobe in lobes[: len(peaks)]]
+    floor_dbi, top_dbi = gain_range(pattern)
+    heading_deg = pattern.scan_angles_deg[1] - 65
+    return Surface(pole, polar, turn, gain_dbi, floor_dbi, top_dbi, heading_deg)
+
+
+def _pole(pattern: ArrayPattern) -> int:
+    """So that the ridges of sidelobes, and the cone of a linear array, run along the mesh."""
+    if not pattern.layout.planar:
+        return 2
+    x, y, _ = np.ptp(pattern.layout.bounds_m, axis=0)
+    if max(x, y) > 2 * min(x, y):
+        return int(y > x)
+    u, v, _ = pattern.main_beam.direction
+    return int(abs(v) > abs(u) + 1e-3)
+
+
+def _directions(pole: int, polar: Reals, turn: Reals) -> Reals:
+    sine = np.sin(polar)
+    axes = np.broadcast_arrays(np.cos(polar), sine * np.cos(turn), sine * np.sin(turn))
+    return np.stack([axes[(axis - pole) % 3] for axis in range(3)], axis=-1)
+
+
+def _lines(span: float, peaks: Reals, lobe_width: float) -> tuple[Reals, Indices]:
+    """Angles from 0 to `span`, and which of them pass through `peaks`, the main beam's first."""
+    fine = lobe_width / _STEPS_IN_A_LOBE
+    step = np.clip(fine, _FINEST_STEP, _WIDEST_STEP)
+    parts = [np.linspace(0, span, round(span / step) + 1), peaks]
+    if fine < _FINEST_STEP / 1.5:
+        reach = _LOBES_ROUND_THE_BEAM * _STEPS_IN_A_LOBE
+        parts += [peaks[0] + fine * np.arange(-reach, reach + 1)]
+        parts += [(peaks[1:, None] + lobe_width * np.array([-0.9, -0.5, 0.5, 0.9])).ravel()]
+    lines = np.sort(np.concatenate(parts).clip(0, span))
+    lines = lines[np.diff(lines, prepend=-1) > _SAME_ANGLE]
+    return lines, np.abs(lines - peaks[:, None]).argmin(axis=1)
+
+
+def _highest_in_each_cell(
+    gain: Callable[[Reals, Reals], Reals], rows: Reals, columns: Reals, lobe_width: float
+) -> tuple[Reals, Reals, Reals]:
+    """Its two angles and its gain, each as [row, column]."""
+    wanted = _FINEST_STEP * _SAMPLES_IN_A_LOBE / lobe_width
+    count = int(np.ceil(min(wanted, np.sqrt(_MOST_SAMPLES / len(rows) / len(columns)))))
+    shifts = (np.arange(count) + 0.5) / count - 0.5
+    polars, turns = (_shifted(lines, shifts) for lines in (rows, columns))
+    polar, turn, highest = np.full((3, len(rows), len(columns)), -1.0)
+    for some_polar, some_turn in itertools.product(polars[..., None], turns):
+        found = gain(some_polar, some_turn)
+        higher = found > highest * (1 + 1e-6)
+        for best, new in ((polar, some_polar), (turn, some_turn), (highest, found)):
+            np.copyto(best, new, where=higher)
+    return polar, turn, highest
+
+
+def _shifted(lines: Reals, shifts: Reals) -> Reals:
+    """[shift, line], each moved by that share of the way to its neighbour. The ends stay put."""
+    index = np.arange(len(lines))
+    moved = np.interp(index + shifts[np.argsort(abs(shifts)), None], index, lines)
+    moved[:, [0, -1]] = lines[[0, -1]]
+    return moved

@@ -1,0 +1,34 @@
+"""A budget's lines, each with its bar in a waterfall."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from apab.plots.labels import minus
+
+
+class Bar(NamedTuple):
+    item: str
+    value: str
+    unit: str
+    style: str
+    """gain, loss or subtotal."""
+    start_pct: float
+    width_pct: float
+
+
+def waterfall(lines: Sequence[Mapping[str, Any]]) -> list[Bar]:
+    terms = [0 if line.get("subtotal") else line["value"] for line in lines]
+    totals = list(accumulate(terms, initial=0))
+    lowest, scale = min(totals), 100 / (max(totals) - min(totals) or 1)
+    return [
+        Bar(
+            line["item"],
+            minus(f"{line['value']:+z.2f}"),
+            line.get("unit", "dB"),
+            "subtotal" if line.get("subtotal") else "gain" if term > 0 else "loss",
+            round((min(before, before + term) - lowest) * scale, 2),
+            round(abs(term) * scale, 2),
+        )
+        for line, term, before in zip(lines, terms, totals, strict=False)
+    ]

@@ -1,0 +1,139 @@
+"""The results that the report sets out in full: the last design's, and each study and import."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from apab.report.budget import Bar, waterfall
+from apab.report.fields import Fields, laid_out
+from apab.report.gallery import ARRAY_VIEWS, Gallery, Picture
+from apab.report.kinds import KINDS, views_of
+from apab.runs.store import Store, ids_in, kind_of
+from apab.spec.array import ArrayDesign
+from apab.spec.requirement import Verdict
+from apab.tools.designs import ARRAY_KINDS
+from apab.tools.dispatcher import Outcome
+from apab.tools.lineage import last_design
+from apab.tools.result import DesignResult
+
+_MOST_OF_A_TOOL = 4
+_NOT_FIGURES = {
+    *DesignResult.model_fields,
+    *("budget", "cell", "csv", "data", "output_path", "table"),
+}
+_NOT_INPUTS = ("assumptions", "figures", "output_path", "sha256", "warnings")
+_PARTS = {
+    "cell": "Unit cell",
+    "array": "Array",
+    "sweep": "Scan volume and band",
+    "tolerance": "Random errors",
+    "link": "Link",
+    "radar": "Radar",
+}
+
+
+@dataclass
+class Chapter:
+    title: str
+    design: str
+    tool: str
+    figures: Fields = field(default_factory=Fields)
+    inputs: Fields = field(default_factory=Fields)
+    budget: list[Bar] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The inputs of one part of the design."""
+
+    title: str
+    design: str
+    inputs: Fields
+
+
+def featured(
+    outcomes: Sequence[Outcome], verdicts: Iterable[Verdict], store: Store
+) -> list[Outcome]:
+    """The last design's latest result of each kind, any that was judged, and the latest others."""
+    designs = [outcome for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    results = [outcome.result for outcome in designs if isinstance(outcome.result, DesignResult)]
+    latest = {kind_of(result.id): result.id for result in last_design(results, store)}
+    ids = {*latest.values(), *(verdict.design for verdict in verdicts)}
+    chosen = list({each.json["id"]: each for each in designs if each.json["id"] in ids}.values())
+    by_tool: dict[str, dict[str, Outcome]] = {}
+    for outcome in filter(_stands_alone, outcomes):
+        by_tool.setdefault(outcome.tool.name, {})[outcome.json["id"]] = outcome
+    for found in by_tool.values():
+        chosen += list(found.values())[-_MOST_OF_A_TOOL:]
+    return sorted(chosen, key=lambda outcome: list(KINDS).index(kind_of(outcome.json["id"])))
+
+
+def parts(outcomes: Iterable[Outcome], store: Store) -> list[Part]:
+    """The design's inputs, each given once. They include a cell that another run solved."""
+    ids = [outcome.json["id"] for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    inputs = {design_id: store.get("design", design_id) for design_id in ids}
+    cells = [found for found in sorted(ids_in(list(inputs.values()))) if kind_of(found) == "cell"]
+    inputs = {cell: store.get("element", cell) for cell in cells} | inputs
+    found, of_array = [], dict[str, Any]()
+    for design_id, values in inputs.items():
+        if (kind := kind_of(design_id)) in ARRAY_KINDS and not of_array:
+            of_array = {name: v for name, v in values.items() if name in ArrayDesign.model_fields}
+            found.append(Part(_PARTS["array"], design_id, inputs_of(of_array)))
+        if own := {k: v for k, v in values.items() if kind == "cell" or k not in of_array}:
+            found.append(Part(_PARTS[kind], design_id, inputs_of(own)))
+    return found
+
+
+def chapters(outcomes: Sequence[Outcome], store: Store, gallery: Gallery) -> list[Chapter]:
+    found: list[Chapter] = []
+    of_array: dict[str, Any] | None = None
+    for outcome in outcomes:
+        result, tool = outcome.json, outcome.tool
+        design_id, kind = result["id"], kind_of(result["id"])
+        if kind in ARRAY_KINDS and of_array is None:
+            of_array = result if kind == "array" else {}
+            if kind != "array":
+                pictures = gallery.of(design_id, ARRAY_VIEWS)
+                found.append(Chapter(KINDS["array"].title, design_id, tool.name, pictures=pictures))
+        # A budget repeats its array's figures, unless it was found at another scan or frequency.
+        repeats = of_array if "budget" in result and "weakest_at" not in result else None
+        is_design = isinstance(outcome.result, DesignResult)
+        chapter = Chapter(
+            KINDS[kind].title if is_design or kind != "cell" else tool.title,
+            design_id,
+            tool.name,
+            figures_of(outcome, repeats or {}),
+            budget=waterfall(result.get("budget", [])),
+        )
+        if not is_design and kind != "cell":
+            chapter.inputs = inputs_of(store.get("design", design_id))
+        gallery.leave_out(design_id, "budget")
+        chapter.pictures = gallery.of(design_id, views_of(result))
+        found.append(chapter)
+    return found
+
+
+def figures_of(outcome: Outcome, already_shown: Container[str] = ()) -> Fields:
+    meaningful_nulls = getattr(outcome.result, "null_means", ())
+    return laid_out(
+        {
+            name: value
+            for name, value in outcome.json.items()
+            if name not in _NOT_FIGURES
+            and name not in already_shown
+            and (value is not None or name in meaningful_nulls)
+        }
+    )
+
+
+def _stands_alone(outcome: Outcome) -> bool:
+    """A stored result that is no design: a study, an import, or more about a cell."""
+    is_stored = kind_of(outcome.json.get("id") or "") in KINDS
+    return is_stored and not (isinstance(outcome.result, DesignResult) or outcome.tool.writes)
+
+
+def inputs_of(values: Mapping[str, Any]) -> Fields:
+    given = {name: value for name, value in values.items() if value not in (None, [], {})}
+    return laid_out({name: value for name, value in given.items() if name not in _NOT_INPUTS})

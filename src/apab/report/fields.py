@@ -1,0 +1,119 @@
+"""A result's or a design's fields, as the rows and tables of the report."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from apab.plots.labels import minus, name_of
+from apab.spec.requirement import Requirement
+from apab.spec.wording import format_value, is_place, unit_giver
+
+_MOST_ITEMS = 24
+_MOST_INLINE = 3
+
+
+class Row(NamedTuple):
+    field: str
+    name: str
+    value: str
+
+
+class Table(NamedTuple):
+    caption: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+@dataclass
+class Fields:
+    rows: list[Row] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+
+def laid_out(values: Mapping[str, Any]) -> Fields:
+    """A row for each plain value, and a table for each that has parts."""
+    found = Fields()
+    for name, value in values.items():
+        match value:
+            case [{"at": _}, *_]:
+                found.tables.append(_extremes(value))
+            case [dict(), *_]:
+                found.tables.append(records_table(name_of(name), value))
+            case dict() if any(isinstance(part, dict) for part in value.values()):
+                found.tables.append(_matrix(name, value))
+            case dict() if not is_place(value) and not _fits_a_row(value):
+                rows = [[_heading(key), _entry(name, key, part)] for key, part in value.items()]
+                found.tables.append(Table(name_of(name), [], rows))
+            case _:
+                found.rows.append(Row(name, name_of(name), shown(name, value)))
+    return found
+
+
+def shown(name: str, value: Any) -> str:
+    """A value with its unit."""
+    match value:
+        case list() if len(value) > _MOST_ITEMS:
+            return f"{shown(name, value[:_MOST_ITEMS])}, … ({len(value):,} in all)"
+        case dict() if value and not is_place(value):
+            return ", ".join(f"{_heading(k)} {_entry(name, k, v)}" for k, v in value.items())
+        case str() if value:
+            return value
+    return minus(format_value(name, value))
+
+
+def records_table(caption: str, records: Sequence[Mapping[str, Any]]) -> Table:
+    names = _keys(records)
+    rows = [
+        [
+            shown(_measured_as(name, record), record[name]) if name in record else ""
+            for name in names
+        ]
+        for record in records
+    ]
+    return Table(caption, list(map(name_of, names)), rows)
+
+
+def _measured_as(name: str, record: Mapping[str, Any]) -> str:
+    """What a conflict can achieve, and the values of a study's variable, are of another field."""
+    if name == "achievable":
+        return Requirement.parse(record["requirement"]).field
+    return str(record.get("name", name)) if name in ("low", "high", "step", "values") else name
+
+
+def _extremes(points: Iterable[Mapping[str, Any]]) -> Table:
+    """A row for each figure, from the points at which figures are lowest or highest."""
+    rows: dict[str, list[str]] = {}
+    for point in points:
+        for column, end in ((1, "lowest"), (3, "highest")):
+            for name, value in point.get(end, {}).items():
+                row = rows.setdefault(name, [name_of(name), *["", ""] * 2])
+                row[column : column + 2] = shown(name, value), shown("at", point["at"])
+    caption = "Extremes elsewhere in the scan volume and band; a blank is as at the weakest point"
+    return Table(caption, ["", "Lowest", "at", "Highest", "at"], list(rows.values()))
+
+
+def _matrix(name: str, rows: Mapping[str, Mapping[str, Any] | None]) -> Table:
+    columns = _keys(filter(None, rows.values()))
+    cells = [
+        [_heading(key), *(shown(unit_giver(name, key), (row or {}).get(c)) for c in columns)]
+        for key, row in rows.items()
+    ]
+    return Table(name_of(name), ["", *map(_heading, columns)], cells)
+
+
+def _fits_a_row(parts: Mapping[str, Any]) -> bool:
+    return len(parts) <= _MOST_INLINE and all(map(str.isidentifier, parts))
+
+
+def _entry(name: str, key: str, value: Any) -> str:
+    is_count = name.startswith("n_")
+    return shown(name if is_count else unit_giver(name, key), value)
+
+
+def _heading(key: str) -> str:
+    """A key may be a requirement or an objective, which stays as it was written."""
+    return name_of(key) if key.isidentifier() else key
+
+
+def _keys(records: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record))

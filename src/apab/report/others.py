@@ -1,0 +1,92 @@
+"""What a run made besides its last design: earlier designs side by side, and other pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apab.report.chapters import Chapter, figures_of, inputs_of
+from apab.report.fields import Table, records_table, shown
+from apab.report.gallery import Gallery, Picture
+from apab.report.kinds import KINDS, views_of
+from apab.runs.records import canonical
+from apab.runs.store import Store, kind_of
+from apab.tools.dispatcher import Outcome
+
+_MOST_ROWS = 300
+_MOST_INPUTS = 6
+_MOST_DRAWN = 4
+_MOST_PLOTTED = 16
+
+
+@dataclass(frozen=True)
+class Others:
+    tables: list[Table]
+    pictures: list[Picture]
+    n_unshown: int
+    """Results and calls whose pictures are in the bundle alone."""
+
+
+def others(
+    outcomes: Sequence[Outcome], reported: set[str], store: Store, gallery: Gallery
+) -> Others:
+    results = {o.json["id"]: o.json for o in outcomes if kind_of(o.json.get("id") or "") in KINDS}
+    earlier = [design_id for design_id in results if design_id not in reported]
+    tables = [
+        _side_by_side(kind, [r for i, r in results.items() if kind_of(i) == kind], reported, store)
+        for kind in KINDS
+        if kind in map(kind_of, earlier)
+    ]
+    plotted = gallery.plotted_ids()
+    undrawn = [design_id for design_id in earlier if design_id not in plotted]
+    pictures = [
+        picture
+        for design_id in undrawn[-_MOST_DRAWN:]
+        for picture in gallery.of(design_id, views_of(results[design_id])[:1])
+    ]
+    pictures += [picture for each in plotted[-_MOST_PLOTTED:] for picture in gallery.of(each, ())]
+    n_unshown = len(plotted[:-_MOST_PLOTTED]) + len(gallery.unattached[:-_MOST_PLOTTED])
+    return Others(tables, pictures, n_unshown)
+
+
+def loose_chapters(gallery: Gallery) -> list[Chapter]:
+    """Comparisons, and plots of arrays that were described in the call itself."""
+    found = []
+    for call in gallery.unattached[-_MOST_PLOTTED:]:
+        outcome = Outcome.recorded(call.tool, call.result or {})
+        title, result = outcome.tool.title, outcome.json
+        found.append(
+            Chapter(
+                title,
+                "",
+                call.tool,
+                figures_of(outcome),
+                inputs_of(call.arguments),
+                pictures=[gallery.made_by(call, title)],
+                notes=[*result["warnings"], *result["assumptions"]],
+            )
+        )
+    return found
+
+
+def _side_by_side(
+    kind: str, results: Sequence[dict[str, Any]], reported: set[str], store: Store
+) -> Table:
+    """The inputs that differ among these results, and their key figures."""
+    listed = results[-_MOST_ROWS:]
+    inputs = [store.get("design", result["id"]) for result in listed]
+    names = dict.fromkeys(name for values in inputs for name in values)
+    varied = [name for name in names if len({canonical(each.get(name)) for each in inputs}) > 1]
+    records = []
+    for result, values in zip(listed, inputs, strict=True):
+        record = {"design": result["id"] + " (above)" * (result["id"] in reported)}
+        record |= {name: shown(name, values.get(name)) for name in varied[:_MOST_INPUTS]}
+        record |= {name: result[name] for name in KINDS[kind].key_figures if name in result}
+        if (met := result.get("requirements_met")) is not None:
+            record["its_requirements"] = "met" if met else "NOT MET"
+        records.append(record | {"warnings": len(result["warnings"])})
+    caption = KINDS[kind].title
+    if len(results) > len(listed):
+        caption += f": the last {len(listed)} of {len(results):,}"
+    if len(varied) > _MOST_INPUTS:
+        caption += f". They also differ in {', '.join(varied[_MOST_INPUTS:])}"
+    return records_table(caption, records)

@@ -1,0 +1,54 @@
+"""A run's calls and its model's replies in order of time, with what each was given and gave."""
+
+from dataclasses import dataclass
+
+from apab.runs.reader import Bundle
+from apab.runs.records import encode
+from apab.runs.summary import Step, Summary
+
+_MOST_STEPS = 600
+_MOST_CHARACTERS = 1500
+
+
+@dataclass(frozen=True)
+class Span:
+    step: Step
+    start_pct: float
+    width_pct: float
+    arguments: str = ""
+    result: str = ""
+
+
+def spans(bundle: Bundle, summary: Summary) -> list[Span]:
+    """Of a very long run, the first failures and the last steps."""
+    steps = summary.timeline
+    scale = 100 / (max((step.start_s + step.duration_s for step in steps), default=0) or 1)
+    failures = [step for step in steps[:-_MOST_STEPS] if step.error][:_MOST_STEPS]
+    records = {call.span_id: call for call in bundle.calls or ()}
+    found = []
+    for step in failures + steps[-_MOST_STEPS:]:
+        texts: list[str] = []
+        if step.call and (records or bundle.manifest.redaction_mode != "strict"):
+            entry = bundle.audit[step.call - 1]
+            record = records.get(entry.span_id)
+            given = record.arguments if record else entry.arguments
+            result = encode(record.result).decode() if record else entry.result_summary
+            texts = [_shortened(encode(given).decode()), "" if step.error else _shortened(result)]
+        place = (round(step.start_s * scale, 2), round(step.duration_s * scale, 2))
+        found.append(Span(step, *place, *texts))
+    return found
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1e3:.0f} ms"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{seconds:.1f} s" if minutes < 2 else f"{minutes} min {rest} s"
+
+
+def cost(usd: float | None) -> str:
+    return "unknown" if usd is None else f"${usd:.4f}"
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…"
