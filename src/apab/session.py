@@ -4,6 +4,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
+from apab.errors import InputError
 from apab.formats.project_file import DEFAULT_NAME, Project
 from apab.runs.bundle import Run
 from apab.spec.sheet import Sheet
@@ -26,7 +27,11 @@ class Session:
 
     def call(self, tool: str, /, **arguments: Any) -> Outcome:
         """Call one tool. An earlier outcome stands for its id, as in `design=pattern`."""
-        return Dispatcher(self.run).call(tool, {k: _id_of(v) for k, v in arguments.items()})
+        try:
+            return Dispatcher(self.run).call(tool, {k: _id_of(v) for k, v in arguments.items()})
+        except InputError as error:
+            # The mistake is in the caller's line, which the frames of the checks would bury.
+            raise error.with_traceback(None) from None
 
     def close(self) -> None:
         self.run.close()

@@ -1,6 +1,7 @@
 """The `apab` command. Each subcommand imports what it needs, so that help appears at once."""
 
-import io
+import atexit
+import gc
 import signal
 import sys
 from typing import Any
@@ -11,7 +12,7 @@ from apab import __version__
 from apab.cli import completion, design, mcp, project, report, runs, tools
 from apab.cli.common import ExitStatus, examples
 from apab.cli.signals import unwind_on_signals
-from apab.cli.terminal import tell
+from apab.cli.terminal import prepare_streams, tell
 from apab.errors import ApabError, InputError
 
 
@@ -24,17 +25,19 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # Click ends quietly.
         except KeyboardInterrupt:
             tell("Interrupted.")
             ctx.exit(128 + signal.SIGINT)
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
         except MemoryError:
             tell("Error: there is not enough memory; make the job smaller.", "bad")
-            ctx.exit(ExitStatus.FAILED)
+            sys.exit(ExitStatus.FAILED)
         except (ApabError, OSError) as error:
             tell(f"Error: {error}", "bad")
-            ctx.exit(ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.FAILED)
+            sys.exit(ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.FAILED)
 
 
 @click.group(
@@ -59,7 +62,8 @@ def commands() -> None:
 
 def main() -> None:
     unwind_on_signals()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    prepare_streams()
+    # Spares the last search for garbage, through every object of every library.
+    atexit.register(gc.freeze)
     # On Windows, Click would expand the wildcards and variables in a prompt or a tool's arguments.
     commands(prog_name="apab", windows_expand_args=False)

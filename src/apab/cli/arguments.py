@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from apab.errors import MISSING, InputError
@@ -26,7 +27,7 @@ def read_document(option: str, content: str | bytes | None) -> dict[str, Any]:
 
 
 def read_pairs(tool: str, pairs: Sequence[str]) -> dict[str, Any]:
-    """Text is taken as it is, and any other value as YAML. A list needs no brackets."""
+    """Only a list is read as YAML, and it needs no brackets."""
     if not pairs:
         return {}
     kinds = {each.name: each.schema.get("type") for each in arguments(find_tool(tool))}
@@ -34,7 +35,7 @@ def read_pairs(tool: str, pairs: Sequence[str]) -> dict[str, Any]:
     for pair in pairs:
         name, equals, text = pair.partition("=")
         if not (equals and text and name.isidentifier()):
-            remedy = 'write FIELD=VALUE, in quotes if it has a space, as in "freq_hz=28 GHz".'
+            remedy = 'write FIELD=VALUE, in quotes if it has a space: "freq_hz=28 GHz"; or use --args.'
             raise InputError("argument", pair, remedy)
         if (name := name.lower()) in fields:
             raise InputError(name, text, "is given twice; put a list's items between commas.")
@@ -48,7 +49,9 @@ def _value(name: str, text: str, kind: str | None) -> object:
     if kind == "string":
         return text
     if kind != "array":
-        return read_yaml(name, text)
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+        return text  # Such as 28GHz, which the field itself reads.
     items = read_yaml(name, f"[{text}]")
     bracketed = isinstance(items, list) and len(items) == 1 and isinstance(items[0], list)
     return items[0] if bracketed else items

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from apab.cli import candidates
+from apab.errors import ApabError
 
 if TYPE_CHECKING:
     from apab.runs.reader import Bundle
@@ -40,9 +41,14 @@ def examples(*lines: str, note: str = "") -> str:
 
 
 def print_json(value: object) -> None:
+    from pydantic_core import PydanticSerializationError
+
     from apab.runs.records import encode
 
-    click.echo(encode(value, indent=2).decode())
+    try:
+        click.echo(encode(value, indent=2).decode())
+    except PydanticSerializationError as error:
+        raise ApabError(f"It is done, but JSON takes only UTF-8 names for files ({error}).") from None
 
 
 def workspace_of(file: Path | None) -> "Workspace":

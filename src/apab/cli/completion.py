@@ -14,6 +14,7 @@ from click.shell_completion import (
 )
 
 from apab.cli.common import examples
+from apab.cli.loading import loading
 
 _CURSOR = "\0"
 
@@ -41,6 +42,10 @@ class _Line(ShellComplete):
     """
 
     name = "line"
+
+    @loading()
+    def complete(self) -> str:
+        return super().complete()
 
     def get_completion_args(self) -> tuple[list[str], str]:
         *words, last = split_arg_string(os.environ["COMP_LINE"] + _CURSOR)

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from apab.cli.common import examples, project_option
+from apab.cli.loading import loading
 from apab.cli.terminal import tell
 from apab.errors import MISSING, InputError
 
@@ -43,12 +44,13 @@ def serve(file: Path | None, transport: str, port: int | None, no_token: bool) -
 
     HTTP clients send a bearer token: that in APAB_MCP_TOKEN, or else a new one, which is printed.
     """
-    from apab.formats.project_file import Project
-    from apab.mcp_server import ToolServer
-
     if transport == "stdio" and (port is not None or no_token):
         raise InputError("--transport", transport, "has no --port or --no-token; use http.")
-    server = ToolServer(Project.load(file))
+    with loading():
+        from apab.formats.project_file import Project
+        from apab.mcp_server import ToolServer
+
+        server = ToolServer(Project.load(file))
 
     # An ordinary exit would wait for threads: one that reads standard input, or a tool's.
     def stop(number: int, _: object) -> None:

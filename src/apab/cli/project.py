@@ -2,14 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from apab.cli.activity import Activity
 from apab.cli.common import ExitStatus, examples, json_option, print_json, project_argument
 from apab.cli.terminal import print_fitted, print_line
+from apab.errors import InputError
 from apab.spec.table import Table
+
+_SCHEMA_ENDING = ".schema.json"
 
 
 @click.command(
@@ -63,13 +65,17 @@ def doctor(file: Path | None, as_json: bool) -> None:
 @click.option(
     "-o",
     "--output",
-    type=click.File("wb", atomic=True),
-    default="-",
-    metavar="FILE",
-    help="Write it here instead, in UTF-8 whatever the shell.",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"Write or replace this file, whose name ends in {_SCHEMA_ENDING}.",
 )
-def schema(output: BinaryIO) -> None:
+def schema(output: Path | None) -> None:
     """Print the project file's JSON Schema, for editors."""
     from apab.spec.project_schema import project_schema_json
 
-    output.write(project_schema_json())
+    if output is None:
+        click.echo(project_schema_json(), nl=False)
+    elif output.name.endswith(_SCHEMA_ENDING):
+        output.write_bytes(project_schema_json())
+    else:
+        remedy = f"must end in {_SCHEMA_ENDING}, so that no other file is replaced."
+        raise InputError("--output", str(output), remedy)

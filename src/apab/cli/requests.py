@@ -3,13 +3,12 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-import click
 
 
 def requests(earlier: Iterable[str] = ()) -> Iterator[str]:
     """Until exit or Ctrl-D. The up arrow recalls `earlier` ones too; none is saved to a file."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    lines = _typed(earlier) if at_terminal else click.open_file("-", "r", "utf-8-sig", "replace")
+    lines = _typed(earlier) if at_terminal else sys.stdin
     for line in lines:
         request = line.strip()
         if request.lower() in ("exit", "quit"):

@@ -1,5 +1,6 @@
 """Results go to standard output, and all else to standard error. Only a terminal gets colour."""
 
+import io
 import os
 import shutil
 import sys
@@ -21,6 +22,19 @@ _STYLES: dict[Tone, dict[str, Any]] = {
     "warning": {"fg": "yellow"},
     "bad": {"fg": "red", "bold": True},
 }
+
+
+def prepare_streams() -> None:
+    """UTF-8 whatever the locale. A stream that the shell closed becomes an empty one."""
+    for name, mode, encoding, errors in (
+        ("stdin", "r", "utf-8-sig", "replace"),
+        ("stdout", "w", "utf-8", "surrogateescape"),
+        ("stderr", "w", "utf-8", "backslashreplace"),
+    ):
+        stream = getattr(sys, name) or io.TextIOWrapper(io.FileIO(os.devnull, mode))
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors=errors)
+        setattr(sys, name, stream)
 
 
 def styled(text: str, tone: Tone = "") -> str:

@@ -9,6 +9,7 @@ import click
 from apab.cli import candidates
 from apab.cli.activity import Activity
 from apab.cli.common import ExitStatus, examples, json_option, print_json, project_option
+from apab.cli.loading import loading
 from apab.cli.terminal import print_fitted, print_table
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def tool() -> None:
 
 @tool.command("list", epilog=examples("apab tool list", "apab tool list --json"))
 @json_option
+@loading()
 def list_tools(as_json: bool) -> None:
     """List the tools; with --json, their schemas too."""
     from apab.tools.registry import all_tools
@@ -39,6 +41,7 @@ def list_tools(as_json: bool) -> None:
 @tool.command(epilog=examples("apab tool show pattern_sweep", "apab tool show io_export --json"))
 @_name_argument
 @json_option
+@loading()
 def show(name: str, as_json: bool) -> None:
     """List all of one tool's arguments."""
     from apab.tools.reference import arguments, reference_sheet
@@ -83,14 +86,15 @@ def call(
     """Call one tool. Its result is tables on a terminal, and JSON in a pipe."""
     content = source.read() if source else None  # It may be typed, so nothing is drawn yet.
     with Activity(name) as activity:
-        from apab.cli.arguments import read_document, read_pairs
-        from apab.cli.watchers import ToolWatcher
-        from apab.formats.project_file import Project
-        from apab.runs.bundle import Run
-        from apab.tools.dispatcher import Dispatcher
+        with loading():
+            from apab.cli.arguments import read_document, read_pairs
+            from apab.cli.watchers import ToolWatcher
+            from apab.formats.project_file import Project
+            from apab.runs.bundle import Run
+            from apab.tools.dispatcher import Dispatcher
 
-        arguments = read_document("--args-file", content) | read_document("--args", text)
-        arguments |= read_pairs(name, pairs)
+            arguments = read_document("--args-file", content) | read_document("--args", text)
+            arguments |= read_pairs(name, pairs)
         with Run(Project.load(file), "tool") as run:
             outcome = Dispatcher(run).call(name, arguments, ToolWatcher(activity))
     if as_json or not sys.stdout.isatty():

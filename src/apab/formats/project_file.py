@@ -54,7 +54,9 @@ def write_project_file(folder: Path, name: str | None, quickstart: bool) -> Path
         folder.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             file.writelines([f"# yaml-language-server: $schema={SCHEMA_NAME}\n", *lines])
-    except (FileExistsError, NotADirectoryError) as error:
+    except NotADirectoryError:
+        raise InputError("path", str(folder), "is inside a file; choose a folder.") from None
+    except FileExistsError as error:
         remedy = "already exists and was left as it is; choose another folder."
         raise InputError("path", error.filename, remedy) from None
     with suppress(FileExistsError), (folder / SCHEMA_NAME).open("xb") as schema:

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import anyio
@@ -37,6 +36,8 @@ _INSTRUCTIONS = (
     "To choose sizes, powers or tapers, call system_optimize or system_trade_study."
 )
 _PROGRESS_EVERY_S = 0.1
+_WARM_UP_AFTER_S = 0.1
+"""Time for a client to list the tools, which the imports would hold up."""
 
 
 class ToolServer:
@@ -45,6 +46,7 @@ class ToolServer:
     def __init__(self, project: Project) -> None:
         self._workspace = Workspace(project)
         self._runs = OpenRuns(project)
+        self._listing = list(map(describe, all_tools().values()))
         # The low-level server leaves validation to the dispatcher, which refuses unknown fields.
         self.server: Server[Any] = Server(
             "apab",
@@ -75,12 +77,15 @@ class ToolServer:
 
     @contextmanager
     def _serving(self) -> Iterator[None]:
-        threading.Thread(target=_warm_up).start()
+        warming = threading.Timer(_WARM_UP_AFTER_S, _warm_up)
+        warming.start()
         try:
             yield
         except BaseException as error:
             self.close(error)
             raise
+        finally:
+            warming.cancel()
         self.close()
 
     async def _serve_stdio(self) -> None:
@@ -90,7 +95,7 @@ class ToolServer:
     async def _list_tools(
         self, context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=_listing())
+        return types.ListToolsResult(tools=self._listing)
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -151,11 +156,6 @@ class _Relay(Listener):
             anyio.from_thread.run(self._session.report_progress, progress, whole)
 
 
-@cache
-def _listing() -> list[types.Tool]:
-    return [describe(tool) for tool in all_tools().values()]
-
-
 def describe(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
@@ -186,7 +186,7 @@ def _failure(message: str) -> types.CallToolResult:
 
 
 def _warm_up() -> None:
-    """Load, while the client is still connecting, what the first call would wait for."""
+    """Load, while the client is still thinking, what the first call would wait for."""
     for module in ("apab.system", "apab.formats.hdf5"):
         importlib.import_module(module)
     dependency_versions()

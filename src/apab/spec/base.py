@@ -99,7 +99,8 @@ class Spec(Displayed, BaseModel):
         return self.model_dump(mode="json", exclude_none=True)
 
     def sheet(self) -> Sheet:
-        return Sheet.of(type(self).__name__, self.model_dump(mode="json", exclude_unset=True))
+        given = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        return Sheet.of(type(self).__name__, given or {"fields": "all at their defaults"})
 
     def files(self) -> dict[str, str]:
         """Of the fields that take either an id or a file to read, those that name a file."""
@@ -130,8 +131,9 @@ class Spec(Displayed, BaseModel):
             name = str(key).strip().lower()
             if name not in names:
                 # The value is left out: it may be a secret under a name such as api_key.
-                remedy = f"unknown field; {suggest(name, names)}"
-                problems.append(Problem(str(key)[:100], MISSING, remedy))
+                field, colon, _ = str(key).partition(":")
+                hint = "put a space after its colon." if colon else suggest(name, names)
+                problems.append(Problem(field[:100], MISSING, f"unknown field; {hint}"))
             elif name in known:
                 problems.append(Problem(name, value, "is given twice; keep one."))
             known[name] = value
@@ -159,12 +161,17 @@ _REMEDIES = {
     "greater_than_equal": "must be at least {ge:g}.",
     "less_than": "must be less than {lt:g}.",
     "less_than_equal": "must be at most {le:g}.",
+    "bool_parsing": "must be true or false.",
+    "bool_type": "must be true or false.",
     "finite_number": "must be a finite number.",
     "float_type": "must be a number.",
     "int_type": "must be a whole number.",
     "int_from_float": "must be a whole number.",
     "literal_error": "must be {expected}.",
     "model_type": "must be a set of named fields, as in {{name: value}}.",
+    "string_too_long": "may have at most {max_length} characters.",
+    "string_too_short": "is empty; give it some text.",
+    "string_unicode": "is not UTF-8; type it again.",
     "string_type": "must be text; put it in quotes.",
     "tuple_type": "must be a list.",
     "too_short": "needs at least {min_length} item(s).",

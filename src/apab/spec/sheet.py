@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from apab.spec.requirement import Verdict
-from apab.spec.table import Line, Table, Tone, as_html, printable, wrapped
+from apab.spec.table import STYLES, Line, Table, Tone, as_html, printable, wrapped
 from apab.spec.wording import VERDICT_HEADINGS, format_value, is_place, unit_giver, verdict_row
 
 _TEXT_WIDTH = 100
@@ -60,8 +60,9 @@ class Sheet(Displayed):
         for png in self.pictures:
             source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
             parts.append(f'<div><img alt="Plot" width="720" src="{source}"></div>')
-        for label, text, *_ in (*self._notes(), *self.paths):
-            parts.append(f"<div><b>{label}:</b> {as_html(text)}</div>")
+        for label, text, tone in (*self._notes(), *((*path, "") for path in self.paths)):
+            style = STYLES.get(tone, "")
+            parts.append(f'<div style="{style}"><b>{label}:</b> {as_html(text)}</div>')
         # Each class keeps one version of MathJax from reading text between dollar signs as TeX.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 

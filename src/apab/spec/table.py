@@ -11,7 +11,11 @@ from typing import Literal, NamedTuple
 Tone = Literal["", "strong", "faint", "good", "warning", "bad"]
 
 # A notebook may be light or dark, so its own colours are mostly left alone.
-_STYLES = {"strong": "font-weight:bold", "bad": "font-weight:bold;color:#d55e00"}
+STYLES = {
+    "strong": "font-weight:bold",
+    "warning": "color:#d55e00",
+    "bad": "font-weight:bold;color:#d55e00",
+}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _GUTTER = "  "
 _SHORT = 28
@@ -72,7 +76,7 @@ class Table:
     def _html_row(self, tag: str, cells: Sequence[str], tone: Tone) -> str:
         sides = ("right" if index in self.numeric else "left" for index in range(len(cells)))
         marked = (
-            f'<{tag} style="text-align:{side};{_STYLES.get(tone, "")}">{as_html(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side};{STYLES.get(tone, "")}">{as_html(cell)}</{tag}>'
             for cell, side in zip(cells, sides, strict=True)
         )
         return f"<tr>{''.join(marked)}</tr>"

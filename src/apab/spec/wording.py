@@ -14,6 +14,7 @@ _PREFIXES = {
     "s": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps")),
     "bps": ((1e9, "Gbit/s"), (1e6, "Mbit/s"), (1e3, "kbit/s"), (1.0, "bit/s")),
 }
+_MOST_ITEMS = 100
 # Their entries are named after figures, but hold a share of a variance, or a place.
 _ABOUT_FIGURES = ("sensitivity", "worst_at")
 
@@ -43,6 +44,8 @@ def format_value(name: str, value: Any) -> str:
             return "yes" if value else "no"
         case [theta_deg, phi_deg, freq_hz] if name == "worst_at":
             return str(Place(theta_deg=theta_deg, phi_deg=phi_deg, freq_hz=freq_hz))
+        case [*items] if len(items) > _MOST_ITEMS:
+            return f"{format_value(name, items[:_MOST_ITEMS])} and {len(items) - _MOST_ITEMS} more"
         case [[*_], *_]:
             return ", ".join(f"({format_value(name, item)})" for item in value)
         case [first, *_]:

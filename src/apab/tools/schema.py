@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from apab.spec.base import BOUNDS
 from apab.tools.tool import Tool
@@ -14,7 +14,7 @@ _USEFUL_RANGES = (1, 100)
 
 def input_schema(tool: Tool) -> dict[str, Any]:
     """As short as it can be, since a model reads every tool's before it does anything."""
-    schema = _in_words(_plain_schema(tool.arguments, nullable=False))
+    schema = _in_words(_plain_schema(_unborrowed(tool), nullable=False))
     # What a stored design can supply is needed only without one.
     if tool.starts_from and "design" not in schema.get("required", ()):
         required, own = schema.pop("required", ()), tool.arguments.__annotations__
@@ -23,20 +23,25 @@ def input_schema(tool: Tool) -> dict[str, Any]:
         if always := [name for name in required if name in own]:
             schema["required"] = always
     if tool.borrows:
-        _leave_to_lenders(schema, tool)
+        meaning = f"Id to start from, and/or {' and '.join(tool.borrows)} arguments"
+        schema["properties"]["design"]["description"] = meaning
     else:
         schema["additionalProperties"] = False
     return schema
 
 
-def _leave_to_lenders(schema: dict[str, Any], tool: Tool) -> None:
+def _unborrowed(tool: Tool) -> type[BaseModel]:
     """Every field is described once in the list of tools, which a model has to read whole."""
-    own = tool.arguments.__annotations__
-    for fields in tool.borrows.values():
-        for name in fields.model_fields.keys() - {"design", *own}:
-            schema["properties"].pop(name, None)
-    lenders = " and ".join(tool.borrows)
-    schema["properties"]["design"]["description"] = f"Id to start from, and/or {lenders} arguments"
+    if not tool.borrows:
+        return tool.arguments
+    lent = {name for lender in tool.borrows.values() for name in lender.model_fields}
+    lent -= {"design", *tool.arguments.__annotations__}
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in tool.arguments.model_fields.items()
+        if name not in lent
+    }
+    return create_model(tool.name, **fields)
 
 
 def _in_words(node: dict[str, Any]) -> dict[str, Any]:

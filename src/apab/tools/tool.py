@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from pydantic import Field
 
 from apab.runs import footprint
-from apab.runs.bundle import Run
-from apab.runs.records import Maker
 from apab.spec.base import Several, Spec
 from apab.spec.requirement import RequirementText
 from apab.tools.result import Result
 
 if TYPE_CHECKING:
     from apab.numeric import Mapper
+    from apab.runs.bundle import Run
+    from apab.runs.records import Maker
 
 
 ANY_KIND = ("*",)
@@ -35,7 +35,7 @@ class WithRequirements(Spec):
 class Call:
     """What a running tool may use."""
 
-    run: Run
+    run: "Run"
     progress: Callable[[int, int], None]
     paths: dict[str, Path] = field(default_factory=dict)
     """The path arguments that were given, resolved and confined."""
@@ -49,7 +49,7 @@ class Call:
 
         return mapper(self.run.compute)
 
-    def maker_of(self, design_id: str) -> Maker[bytes] | None:
+    def maker_of(self, design_id: str) -> "Maker[bytes] | None":
         """The latest call whose result had this id, unless its run has been deleted."""
         touched = footprint.current()
         touched.consulted_run = True
