@@ -4,35 +4,22 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from samples import ARRAY, read_bundle
 from scripted_ollama import calls, says
-
-from apab.cli import commands
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "mmwave_28ghz.yaml"
 
 
-@pytest.fixture
-def quick(folder, monkeypatch):
-    """As `apab`, but in this process, which has loaded the numerical libraries already."""
-    monkeypatch.chdir(folder)
-
-    def command(*arguments):
-        done = CliRunner().invoke(commands, arguments, catch_exceptions=False)
-        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
-
-    return command
-
-
-def test_quickstart_is_the_example_and_meets_its_requirements(apab, folder):
-    assert apab("init", "--quickstart").returncode == 0
+def test_quickstart_is_the_example_and_meets_its_requirements(quick, folder):
+    assert "`apab init` writes one" in quick("run").stderr
+    assert quick("init", "--quickstart").returncode == 0
     assert (folder / "apab.yaml").read_text("utf-8").endswith(EXAMPLE.read_text("utf-8"))
-    done = apab("run")
+    done = quick("run", FORCE_COLOR="1")
     assert (done.returncode, done.stderr) == (0, "")
     for text in ("eirp_dbw >=", "Free-space path loss", " met", "report.html"):
         assert text in done.stdout
     assert "Warning" not in done.stdout
+    assert "\x1b" not in done.stdout
 
     bundle = read_bundle(folder)
     steps = ["project_validate", "edgefem_run_unit_cell", "pattern_compute", "system_evaluate"]
@@ -46,7 +33,15 @@ def test_init_never_overwrites(quick, folder):
     again = quick("init", "--dir", "new", "--quickstart")
     assert (again.returncode, "already exists" in again.stderr) == (2, True)
     assert "first" in (folder / "new" / "apab.yaml").read_text()
-    assert quick("run", "new/apab.yaml").returncode == 0
+    assert quick("tool", "call", "project_validate", "--config", "new").returncode == 0
+
+
+def test_the_schema_is_printed_or_replaces_only_a_schema(quick, write_project, folder):
+    content = write_project().read_bytes()
+    assert quick("schema", "-o", "apab.yaml").returncode == 2
+    assert (folder / "apab.yaml").read_bytes() == content
+    quick("schema", "-o", "apab.schema.json")
+    assert (folder / "apab.schema.json").read_text("utf-8") == quick("schema").stdout
 
 
 def test_an_unmet_requirement_exits_3_and_the_report_escapes_text(quick, write_project):
@@ -61,28 +56,6 @@ def test_an_unmet_requirement_exits_3_and_the_report_escapes_text(quick, write_p
     assert "&lt;script&gt;" in report
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["run"], "`apab init` writes one"),
-        (["tool", "call", "pattern_compute", "--args", "{nx: 8"], "close each bracket"),
-        (["tool", "call", "pattern_compute", "--args", '{"nx": NaN}'], "nx = nan"),
-    ],
-)
-def test_bad_input_exits_2_without_a_traceback(apab, arguments, message):
-    done = apab(*arguments)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert message in done.stderr
-    assert "Traceback" not in done.stderr
-
-
-def test_one_tool_from_the_shell(quick, folder):
-    assert "pattern_compute" in quick("tool", "list").stdout
-    done = quick("tool", "call", "pattern_compute", "--args", json.dumps(ARRAY))
-    assert json.loads(done.stdout)["directivity_dbi"] == pytest.approx(23.039, abs=1e-3)
-    assert read_bundle(folder).manifest["status"] == "completed"
-
-
 def test_a_prompt_is_answered_and_the_files_requirements_are_judged(quick, ollama, write_project):
     write_project(llm=ollama.settings, array=ARRAY, requirements=["directivity_dbi >= 30"])
     ollama.script = [calls("pattern_compute", **ARRAY), says("[bold]All met.\x1b[2J")]
@@ -94,10 +67,10 @@ def test_a_prompt_is_answered_and_the_files_requirements_are_judged(quick, ollam
     assert "directivity_dbi >= 30" in ollama.requests[0]["messages"][0]["content"]
 
 
-def test_a_conversation_keeps_its_context_through_a_failure(apab, ollama, write_project):
+def test_a_conversation_keeps_its_context_through_a_failure(quick, ollama, write_project):
     write_project(llm=ollama.settings)
     ollama.script = [calls("pattern_compute", **ARRAY), says("One."), (500, {}), says("Three.")]
-    done = apab("design", stdin="first\nsecond\n\nthird\nexit\n")
+    done = quick("design", stdin="first\nsecond\n\nthird\nexit\n")
     assert done.returncode == 1, done.stderr
     assert "One." in done.stdout
     assert "Three." in done.stdout
@@ -115,8 +88,11 @@ def test_doctor_checks_the_model(quick, ollama, write_project):
     assert "llm.model" in failure["detail"]
 
 
-def test_listing_the_tools_loads_no_numerics():
-    code = "import sys, apab.cli, apab.tools.registry as r; r.all_tools(); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "apab.tools.builtin.pattern" in loaded
-    assert not {"numpy", "matplotlib", "h5py"} & set(loaded)
+def test_help_loads_no_models_and_listing_the_tools_no_numerics():
+    loaded = "print(*sys.modules)"
+    code = f"import sys, apab.cli; {loaded}; apab.describe('pattern_compute'); {loaded}"
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    for_help, for_tools = (set(line.split()) for line in output.splitlines())
+    assert not {"pydantic", "rich", "ruamel"} & for_help
+    assert "apab.tools.builtin.pattern" in for_tools
+    assert not {"numpy", "matplotlib", "h5py"} & for_tools

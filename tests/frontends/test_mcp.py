@@ -8,19 +8,26 @@ import pytest
 from mcp import Client, StdioServerParameters
 from samples import ARRAY, CELL, LINK, SWEEP, read_bundle
 
+from apab.formats.project_file import Project
+from apab.mcp_server import ToolServer
+from apab.runs.reader import Bundle
+from apab.runs.verify import verify
+
 SERVE = [sys.executable, "-m", "apab", "mcp", "serve"]
 
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_the_official_client_drives_cell_pattern_and_link(folder, mode):
-    server = StdioServerParameters(command=SERVE[0], args=SERVE[1:], cwd=folder)
+async def test_the_official_client_drives_cell_pattern_and_link(write_project, folder, mode):
+    # The last test also makes the older handshake with a real process.
+    here = ToolServer(Project.load(write_project()))
+    process = StdioServerParameters(command=SERVE[0], args=SERVE[1:], cwd=folder)
     progress = []
 
     async def note_progress(done, total, message):
         progress.append(done / total)
 
-    async with Client(server, mode=mode) as client:
+    async with Client(process if mode == "auto" else here.server, mode=mode) as client:
         tools = (await client.list_tools()).tools
         assert all(
             tool.output_schema and tool.annotations.open_world_hint is False for tool in tools
@@ -48,6 +55,7 @@ async def test_the_official_client_drives_cell_pattern_and_link(folder, mode):
         link = await call("system_evaluate", design=pattern["id"], **LINK)
         plot = await client.call_tool("pattern_plot_cuts", {"design": link["id"]})
 
+    here.close()
     assert progress[-1] == 1
     assert link["realized_gain_dbi"] == pattern["realized_gain_dbi"]
     saved = folder / plot.structured_content["output_path"]
@@ -57,28 +65,39 @@ async def test_the_official_client_drives_cell_pattern_and_link(folder, mode):
     assert [entry["status"] for entry in bundle.audit] == ["error"] * 4 + ["ok"] * 4
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM cannot be caught on Windows")
-def test_stdout_holds_only_protocol_and_a_stopped_server_closes_its_run(folder, write_project):
+@pytest.mark.posix
+def test_stdout_holds_only_protocol_and_a_stopped_server_audits_the_call_in_flight(
+    folder, write_project
+):
     write_project(observability={"console_exporter": True})
     client = {"name": "test", "version": "1"}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    trials = ARRAY | {"phase_error_deg": 5, "n_trials": 1_000_000}
+    endless = {"name": "pattern_tolerance", "arguments": trials, "_meta": {"progressToken": 1}}
+    brief = {"name": "pattern_compute", "arguments": ARRAY}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
-        {
-            "id": 2,
-            "method": "tools/call",
-            "params": {"name": "pattern_plot_3d", "arguments": ARRAY},
-        },
+        {"id": 2, "method": "tools/call", "params": brief},
+        {"id": 3, "method": "tools/call", "params": endless},
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(SERVE, cwd=folder, text=True, **pipes) as server:
+    with subprocess.Popen(SERVE, cwd=folder, encoding="utf-8", **pipes) as server:
+        replies = []
         for message in messages:
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
             if "id" in message:
-                assert json.loads(server.stdout.readline())["id"] == message["id"]
+                replies.append(json.loads(server.stdout.readline()))
         server.send_signal(signal.SIGTERM)
         server.wait(timeout=30)
-        assert server.stdout.read() == ""
-        assert "apab.tool.pattern_plot_3d" in server.stderr.read()
-    assert read_bundle(folder).manifest["status"] == "interrupted"
+        replies += map(json.loads, server.stdout)
+        assert "apab.tool.pattern_tolerance" in server.stderr.read()
+    assert [reply["id"] for reply in replies[:2]] == [1, 2]
+    assert {reply["method"] for reply in replies[2:]} == {"notifications/progress"}
+
+    bundle = read_bundle(folder)
+    assert bundle.manifest["status"] == "interrupted"
+    assert [entry["status"] for entry in bundle.audit] == ["ok", "interrupted"]
+    assert bundle.audit[1]["arguments"] == trials
+    assert [entry["span_id"] for entry in bundle.audit] == [s["span_id"] for s in bundle.spans[:2]]
+    assert verify(Bundle(bundle.path)).intact

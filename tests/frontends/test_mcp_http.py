@@ -127,6 +127,7 @@ async def test_concurrent_calls_keep_their_own_spans_in_their_callers_traces(ser
     assert found == {nx: (1 + nx % 20, nx) for nx in range(1, 41)}
 
 
+@pytest.mark.symlinks
 async def test_runs_and_artifacts_are_resources_and_nothing_else_is(serve, folder):
     async with Client(serve().server) as client:
 

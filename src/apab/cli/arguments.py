@@ -35,7 +35,9 @@ def read_pairs(tool: str, pairs: Sequence[str]) -> dict[str, Any]:
     for pair in pairs:
         name, equals, text = pair.partition("=")
         if not (equals and text and name.isidentifier()):
-            remedy = 'write FIELD=VALUE, in quotes if it has a space: "freq_hz=28 GHz"; or use --args.'
+            remedy = (
+                'write FIELD=VALUE, in quotes if it has a space: "freq_hz=28 GHz"; or use --args.'
+            )
             raise InputError("argument", pair, remedy)
         if (name := name.lower()) in fields:
             raise InputError(name, text, "is given twice; put a list's items between commas.")

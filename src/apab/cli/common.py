@@ -48,7 +48,9 @@ def print_json(value: object) -> None:
     try:
         click.echo(encode(value, indent=2).decode())
     except PydanticSerializationError as error:
-        raise ApabError(f"It is done, but JSON takes only UTF-8 names for files ({error}).") from None
+        raise ApabError(
+            f"It is done, but JSON takes only UTF-8 names for files ({error})."
+        ) from None
 
 
 def workspace_of(file: Path | None) -> "Workspace":

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator
 
 
-
 def requests(earlier: Iterable[str] = ()) -> Iterator[str]:
     """Until exit or Ctrl-D. The up arrow recalls `earlier` ones too; none is saved to a file."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,21 +1,19 @@
-"""The base of every description, its field types, and the wording of its errors."""
+"""The base of every description, and the types of its fields."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Annotated, Any, Self, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from apab.errors import MISSING, InputError, Problem, suggest
+from apab.spec.refusals import MAX_PROBLEMS, as_input_error
 from apab.spec.sheet import Displayed, Sheet
 from apab.spec.units import parse_quantity
 
@@ -23,7 +21,6 @@ MIN_FREQ_HZ = 1e6
 MAX_FREQ_HZ = 3e12
 BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 """In JSON Schema's words. Pydantic leaves them untranslated on a field that has a validator."""
-_MAX_PROBLEMS = 10
 
 _T = TypeVar("_T")
 
@@ -70,13 +67,22 @@ Several = Annotated[tuple[_T, ...], BeforeValidator(_as_sequence)]
 """A list, for which a single value may stand."""
 
 
-class Spec(Displayed, BaseModel):
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+
+    class _OwnInit(ModelMetaclass):
+        """Makes a user's mypy read Spec's own __init__, which takes "28 GHz" for a float."""
+else:
+    _OwnInit = type(BaseModel)
+
+
+class Spec(Displayed, BaseModel, metaclass=_OwnInit):
     """A frozen description, checked when it is made. Bad input raises `InputError`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def __init__(self, /, **fields: Any) -> None:
-        with _as_input_error():
+        with as_input_error():
             super().__init__(**fields)
 
     # Keeps Pydantic from calling __init__ on nested models, which would lose their location.
@@ -85,7 +91,7 @@ class Spec(Displayed, BaseModel):
     @classmethod
     def parse(cls, fields: object) -> Self:
         """Validate data from a file or a tool call."""
-        with _as_input_error():
+        with as_input_error():
             return cls.model_validate(fields)
 
     @classmethod
@@ -119,7 +125,12 @@ class Spec(Displayed, BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_names(cls, fields: Any) -> Any:
-        return cls.known_fields(fields) if isinstance(fields, Mapping) else fields
+        return cls.filled_in(cls.known_fields(fields)) if isinstance(fields, Mapping) else fields
+
+    @classmethod
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields as they were typed, with any that follow from them. None is checked yet."""
+        return fields
 
     @classmethod
     def known_fields(cls, fields: Mapping[Any, Any]) -> dict[str, Any]:
@@ -137,57 +148,8 @@ class Spec(Displayed, BaseModel):
             elif name in known:
                 problems.append(Problem(name, value, "is given twice; keep one."))
             known[name] = value
-            if len(problems) == _MAX_PROBLEMS:
+            if len(problems) == MAX_PROBLEMS:
                 break
         if problems:
             raise InputError.of(problems)
         return known
-
-
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        details = error.errors(include_url=False)[:_MAX_PROBLEMS]
-        # A list whose only items are wrong is also reported as too short, which it is not.
-        details = [d for d in details if not (d["type"] == "too_short" and d["input"])] or details
-        raise InputError.of([p for detail in details for p in _explain(detail)]) from None
-
-
-_REMEDIES = {
-    "missing": "is required; add it.",
-    "greater_than": "must be more than {gt:g}.",
-    "greater_than_equal": "must be at least {ge:g}.",
-    "less_than": "must be less than {lt:g}.",
-    "less_than_equal": "must be at most {le:g}.",
-    "bool_parsing": "must be true or false.",
-    "bool_type": "must be true or false.",
-    "finite_number": "must be a finite number.",
-    "float_type": "must be a number.",
-    "int_type": "must be a whole number.",
-    "int_from_float": "must be a whole number.",
-    "literal_error": "must be {expected}.",
-    "model_type": "must be a set of named fields, as in {{name: value}}.",
-    "string_too_long": "may have at most {max_length} characters.",
-    "string_too_short": "is empty; give it some text.",
-    "string_unicode": "is not UTF-8; type it again.",
-    "string_type": "must be text; put it in quotes.",
-    "tuple_type": "must be a list.",
-    "too_short": "needs at least {min_length} item(s).",
-    "too_long": "may have at most {max_length} items.",
-}
-
-
-def _explain(detail: ErrorDetails) -> list[Problem]:
-    place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in detail["loc"]).lstrip(".")
-    context = detail.get("ctx", {})
-    cause = context.get("error")
-    if isinstance(cause, InputError):
-        return [problem.inside(place) for problem in cause.problems]
-    template = _REMEDIES.get(detail["type"])
-    remedy = template.format(**context) if template else str(cause or detail["msg"])
-    value = MISSING if detail["type"] == "missing" else detail["input"]
-    if value is None:
-        value, remedy = MISSING, "is empty; give it a value, or leave it out to take any default."
-    return [Problem(place or "input", value, remedy)]

@@ -14,7 +14,8 @@ from pydantic import Field, WithJsonSchema, model_validator
 from apab.constants import FREE_SPACE_IMPEDANCE, SPEED_OF_LIGHT
 from apab.errors import InputError
 from apab.spec.base import Choice, Count, Quantity, Several, Spec
-from apab.spec.cell_checks import check_geometry, pin_clearance
+from apab.spec.cell_checks import check_stack_and_shapes
+from apab.spec.cell_feed_checks import check_feeds_and_vias, pin_clearance
 from apab.spec.cell_limits import beyond_mom, check_electrical_size, require_fem, require_mom
 from apab.spec.cell_parts import COAX_RATIO, Feed, Layer, Patch, Pin, Post, Size, Via
 from apab.spec.sweep import Sweep
@@ -180,7 +181,8 @@ class UnitCell(Spec):
 
     @model_validator(mode="after")
     def _check_cell(self) -> Self:
-        check_geometry(self)
+        check_stack_and_shapes(self)
+        check_feeds_and_vias(self)
         if self.solver == "mom":
             require_mom(self)
         if self.chosen_solver == "fem":

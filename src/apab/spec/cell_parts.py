@@ -1,7 +1,6 @@
 """What a unit cell is made of. Positions are measured from the centre of the cell."""
 
 import math
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -43,12 +42,8 @@ class Layer(Spec):
     tan_delta: Quantity = Field(0.0, ge=0, le=1)
     material: str | None = Field(None, description=f"In place of both: {LAMINATE_NAMES}")
 
-    @model_validator(mode="before")
     @classmethod
-    def _look_up_material(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
-        fields = cls.known_fields(given)
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
         if fields.get("material") is None:
             if "eps_r" not in fields:
                 raise InputError("eps_r", MISSING, "is required; add it, or name a material.")
@@ -116,12 +111,8 @@ class Patch(Spec):
         centre = {"x_m": self.x_m + x_m, "y_m": self.y_m + y_m}
         return self.model_copy(update=centre | {"points_m": points})
 
-    @model_validator(mode="before")
     @classmethod
-    def _box_polygon(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
-        fields = cls.known_fields(given)
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
         if fields.get("points_m") is None:
             return fields
         for name in _BOX:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Mapping
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, Self, Union, get_args, get_origin
@@ -39,13 +38,9 @@ class Variable(Spec):
         """False for a choice among names, lists or nothing."""
         return all(isinstance(value, float) for value in self.values or ())
 
-    @model_validator(mode="before")
     @classmethod
-    def _read_numbers(cls, given: Any) -> Any:
+    def filled_in(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Text such as "5 mm" is read in the unit of the field that is varied."""
-        if not isinstance(given, Mapping):
-            return given
-        given = cls.known_fields(given)
         if not isinstance(name := given.get("name"), str):
             return given
         fields, known = _split(name), SystemDesign.model_fields

@@ -55,9 +55,9 @@ def _is_stated_as_reached(quantity: Quantity) -> bool:
 def _readings(quantity: Quantity, known: Known) -> list[float]:
     """The known value as it might be written in the quantity's unit."""
     value: float | None = known.value
-    if known.unit == DECIBEL and quantity.unit.kind == "dBi" and known.source.kind == "user":
-        pass
-    elif UNSTATED not in (quantity.unit, known.unit):
+    # Users write dB for dBi.
+    loose = known.source.kind == "user" and (known.unit, quantity.unit.kind) == (DECIBEL, "dBi")
+    if not loose and UNSTATED not in (quantity.unit, known.unit):
         value = convert(known.value, known.unit, quantity.unit)
     if value is None:
         return []
