@@ -1,6 +1,6 @@
 """Array types, decibels and spherical axes, shared by the physics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -19,6 +19,8 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 FLOOR_DB = -300.0
 """What an exact null reads as, since JSON has no infinity."""
+# About what the processor's second-level cache holds.
+_BLOCK = 1 << 16
 
 
 def no_progress(done: int, total: int) -> None:
@@ -50,6 +52,12 @@ def in_turn(
         answers.append(function(job))
     progress(len(jobs), len(jobs))
     return answers
+
+
+def blocks(count: int, cost: int, size: int = _BLOCK) -> Iterator[slice]:
+    """Slices of `count` items, each of which makes `cost` values, that bound the memory."""
+    step = max(size // max(cost, 1), 1)
+    return (slice(start, start + step) for start in range(0, max(count, 1), step))
 
 
 def squared_magnitude(field: Samples) -> Reals:

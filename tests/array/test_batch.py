@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import BATCH_FIGURES, ArrayBatch, is_plain
+from apab.array.batch.plain import BATCH_FIGURES, ArrayBatch, is_plain
+from apab.array.batch.together import found_together
 from apab.array.figures import FIGURES
 from apab.spec.array import ArrayDesign
 from apab.spec.beamformer import TaperName
@@ -80,3 +81,52 @@ def test_any_other_design_is_left_to_the_full_engine(field):
     assert is_plain(ArrayDesign(**plain))
     assert is_plain(ArrayDesign(**plain).resolved())
     assert not is_plain(ArrayDesign(**plain | field))
+
+
+def quantised_or_sparse(rng):
+    nx, ny = rng.integers(6, 12, 2).tolist()
+    dx, dy = WAVELENGTH_M * rng.uniform(0.4, 0.8, 2)
+    fields = {"nx": nx, "ny": ny, "freq_hz": 1e9, "dx_m": dx, "dy_m": dy}
+    fields |= {"steer_theta_deg": rng.uniform(0, 60), "steer_phi_deg": rng.uniform(0, 360)}
+    for option in (
+        {"phase_bits": 3},
+        {"lattice": "triangular"},
+        {"failed_elements": [1, 5]},
+        {"aperture": "circular"},
+        {"taper": "taylor"},
+        {"steer_freq_hz": 1.03e9},
+    ):
+        fields |= option if rng.random() < 0.4 else {}
+    return fields
+
+
+@pytest.mark.parametrize(
+    "element", [{}, {"element": "isotropic"}, {"element": "dipole", "polarization": "rhcp"}]
+)
+def test_patterns_found_together_have_their_own_figures(element):
+    rng = np.random.default_rng(len(element))
+    designs = [ArrayDesign(**quantised_or_sparse(rng) | element) for _ in range(COUNT // 2)]
+    found = [p for (p,) in found_together(([ArrayPattern(d)] for d in designs), FIGURES)]
+    assert sum("sidelobe" in vars(pattern) for pattern in found) > len(found) / 2
+    for design, pattern in zip(designs, found, strict=True):
+        alone = ArrayPattern(design)
+        for name in BATCH_FIGURES:
+            expected = pytest.approx(FIGURES[name](alone), abs=TOLERANCES.get(name, 1e-6))
+            assert FIGURES[name](pattern) == expected, name
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"phase_bits": 3, "taper": "taylor", "cosine_exponent": 2},
+        {"polarization": "rhcp", "sequential_rotation": True, "element": "dipole"},
+        {"polarization": "x", "polarization_tracking": True, "element": "dipole"},
+        {"cylinder_radius_m": 0.3, "taper": "taylor"},
+    ],
+)
+def test_a_pattern_steered_again_is_one_made_for_that_direction(fields):
+    design = ArrayDesign(nx=6, ny=4, freq_hz=1e9, **fields)
+    again = ArrayPattern(design).steered(50, 30)
+    made = ArrayPattern(design.varied(steer_theta_deg=50, steer_phi_deg=30))
+    assert again.weights == pytest.approx(made.weights)
+    assert again.realized_gain_dbi == pytest.approx(made.realized_gain_dbi)

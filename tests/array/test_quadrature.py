@@ -17,7 +17,7 @@ def steered(nx, ny, u, v, **fields):
 @pytest.mark.parametrize("shape", [(1, 1), (8, 5), (3, 700), (150, 120)])
 def test_quadrature_agrees_with_the_bessel_kernel(shape):
     field = steered(*shape, 0.61, -0.33)
-    power, _, sketch = integrate_costly(field.radiator.gain, field, no_progress)
+    power, _, sketch = integrate_costly(field.radiator.gain, field, no_progress, {})
     exact = 4 * np.pi * field.radiation(no_progress).mean_intensity[0]
     assert [power, integrate_smooth(field)] == pytest.approx([exact, exact], rel=1e-6)
     u, v = np.random.default_rng(0).uniform(-0.7, 0.7, (2, 50))
@@ -37,7 +37,7 @@ def test_a_narrow_null_under_the_beam_is_resolved(width):
         return (u - 0.7) ** 2 / ((u - 0.7) ** 2 + width**2)
 
     field = steered(200, 1, 0.703, 0)
-    power = integrate_costly(lambda u, v, w: notch(u), field, no_progress).power
+    power = integrate_costly(lambda u, v, w: notch(u), field, no_progress, {}).power
     # For a pattern that depends on u alone, dΩ = π du over the front hemisphere.
     u = np.linspace(-1, 1, 40_001)
     line = np.sinc(100 * (u - 0.703)) / np.sinc((u - 0.703) / 2) * 200

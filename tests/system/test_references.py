@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import ArrayBatch
+from apab.array.batch.plain import ArrayBatch
 from apab.constants import SPEED_OF_LIGHT
 from apab.spec.array import ArrayDesign
 from apab.spec.link import Link

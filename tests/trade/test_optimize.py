@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from apab.array.batch.patterns import ArrayBatch
+from apab.array.batch.plain import ArrayBatch
 from apab.spec.array import ArrayDesign
 
 LINK = {"freq_hz": 28e9, "range_m": 300, "bandwidth_hz": 1e8, "rx_gain_dbi": 5}

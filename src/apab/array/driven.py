@@ -50,13 +50,35 @@ class DrivenArray:
         self.layout = layout or lay_out(design, parts.sites)
         self.element = parts.element_of(design, self.layout)
         design.check_failures(len(self.layout))
-        if self.layout.planar:
+        self._drive(None)
+
+    def _drive(self, like: Self | None) -> None:
+        """Set all that follows from the steering. A flat array's feeds and taper seldom do."""
+        design, layout = self.design, self.layout
+        if layout.planar:
             design.check_steered_in_front()
         self.commanded = unit_vectors(design.steer_theta_deg, design.steer_phi_deg)
-        self.feeding = Feeding(design, self.layout, self.element, parts.network)
-        self.channels = Channels(design, self.layout, self.feeding.alignment)
-        self.taper = self._taper()
+        like = like if layout.planar and not design.polarization_tracking else None
+        network = self.parts.network
+        self.feeding: Feeding = (
+            like.feeding if like else Feeding(design, layout, self.element, network, self.commanded)
+        )
+        self.channels = Channels(design, layout, self.commanded, self.feeding.alignment)
+        self.taper: Complexes | Reals = like.taper if like else self._taper()
         self.excitation = self.channels.excite(self.taper)
+
+    def steered(self, theta_deg: float, phi_deg: float) -> Self:
+        """The same array, commanded another way."""
+        angles = {"steer_theta_deg": float(theta_deg), "steer_phi_deg": float(phi_deg)}
+        if (self.design.steer_theta_deg, self.design.steer_phi_deg) == (theta_deg, phi_deg):
+            return self
+        if not (abs(theta_deg) <= 180 and abs(phi_deg) <= 360):
+            return self.varied(**angles)  # to be refused in the usual words
+        other = object.__new__(type(self))
+        other.parts, other.layout, other.element = self.parts, self.layout, self.element
+        other.design = self.design.model_copy(update=angles)
+        other._drive(like=self)
+        return other
 
     def varied(self, **changes: Any) -> Self:
         """The same hardware with other design fields, such as a taper or a steering direction."""
@@ -177,15 +199,9 @@ class DrivenArray:
         lead_s = self.channels.lead_s
         if np.ptp(lead_s) * self.design.freq_hz < 0.1:
             return None
-        shares = self.responses(self.commanded[None], self.bare_radiator, single=True)[0]
-        shares = shares * self.weights
         # A squinted array is judged about the frequency that it was set for.
         set_for_hz = self.design.steer_freq_hz or self.design.freq_hz
-        if set_for_hz != self.design.freq_hz:
-            shares *= phasors(lead_s * (set_for_hz - self.design.freq_hz))
-        fields = shares.sum(axis=1).conj() @ shares
-        if not fields.any():
-            return None
+        fields = self._shares_of_the_beam(lead_s * (set_for_hz - self.design.freq_hz))
         return instantaneous_bandwidth_hz(fields, lead_s, set_for_hz)
 
     @cached
@@ -212,6 +228,17 @@ class DrivenArray:
         given = self.parts.weights
         names = ("beams", "coverage", "nulls") if given else ()
         return {name: self._resteered(getattr(given, name)) for name in names}
+
+    def _shares_of_the_beam(self, turns: Reals) -> Complexes:
+        """[element]: its part of the field in the commanded direction, advanced by `turns`."""
+        if self.like_elements and not self.feeding.coupling:
+            turns += self.positions_m @ (self.commanded / self.design.wavelength_m)
+            shares = phasors(turns, single=True)
+            shares *= self.weights
+            return shares
+        shares = self.responses(self.commanded[None], self.bare_radiator, single=True)[0]
+        shares = shares * self.weights * phasors(turns)
+        return np.asarray(shares.sum(axis=1).conj() @ shares)
 
     def _moved(self, directions: Reals) -> Reals:
         """Directions of the given weights, as this design's steering and frequency move them."""

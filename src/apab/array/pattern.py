@@ -1,6 +1,7 @@
 """The far-field pattern of a design: the one engine behind every gain that APAB reports."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,11 @@ class ArrayPattern(DrivenArray, Displayed):
     @cached
     def realized_gain_dbi(self) -> float:
         """In the commanded direction, over both polarisations."""
-        return float(decibels(self.realized_gain(self.commanded[None])[0]))
+        return float(decibels(self.commanded_power / self.incident_power))
+
+    @cached
+    def commanded_power(self) -> float:
+        return float(self.field.power(self.commanded[None])[0])
 
     @property
     def peak_realized_gain_dbi(self) -> float:
@@ -138,7 +143,7 @@ class ArrayPattern(DrivenArray, Displayed):
     def beamwidths_deg(self) -> tuple[float | None, float | None]:
         """Half-power widths in the scan plane and across it."""
         theta, phi = np.array(self.scan_angles_deg)[:, None]
-        (widths,) = half_power_widths_deg(self.field, theta, phi, self.search.peak_power[:, 0])
+        (widths,) = half_power_widths_deg(self.field, theta, phi, np.array([self.main_beam.power]))
         scan, cross = (None if np.isnan(width) else float(width) for width in widths)
         return scan, cross
 
@@ -160,6 +165,11 @@ class ArrayPattern(DrivenArray, Displayed):
             with one_thread():
                 self._integrated = self.field.radiation(progress)
         return self._integrated
+
+    def know(self, radiation: Radiation | None = None, **attributes: Any) -> None:
+        """Take what a search over many patterns has found, in place of finding it again."""
+        self._integrated = self._integrated or radiation
+        vars(self).update(attributes | vars(self))
 
     @cached
     def null_depth_db(self) -> float | None:

@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 
+from apab.array.batch.together import POINTS_PER_JOB, found_together
 from apab.array.directions import separation_deg
 from apab.array.figures import FIGURES
 from apab.array.parts import Parts
 from apab.array.pattern import ArrayPattern
-from apab.array.radiation.phasors import blocks
-from apab.numeric import Mapper, Progress, Reals, Samples, in_turn, no_progress
+from apab.blas import one_thread
+from apab.numeric import Mapper, Progress, Reals, Samples, blocks, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.scan import ScanVolume
 
 _Angles = tuple[float, float]
-_DIRECTIONS_PER_JOB = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,6 @@ class ScanTable:
         return places | {name: values.ravel() for name, values in self.figures.items()}
 
 
-def steered(pattern: ArrayPattern, theta_deg: float, phi_deg: float) -> ArrayPattern:
-    if (pattern.design.steer_theta_deg, pattern.design.steer_phi_deg) == (theta_deg, phi_deg):
-        return pattern
-    return pattern.varied(steer_theta_deg=theta_deg, steer_phi_deg=phi_deg)
-
-
 def at_frequency(pattern: ArrayPattern, volume: ScanVolume, freq_hz: float) -> ArrayPattern:
     if volume.retune:
         return pattern.varied(freq_hz=freq_hz, steer_freq_hz=None)
@@ -55,7 +49,7 @@ def across_band(pattern: ArrayPattern, volume: ScanVolume) -> Iterator[ArrayPatt
 
 def beam_table(pattern: ArrayPattern, volume: ScanVolume) -> dict[str, Samples]:
     """[scan, element]: each beam's weights and hardware settings, at the design's frequency."""
-    beams = [steered(pattern, *angles).excitation for angles in volume.directions(pattern.design)]
+    beams = [pattern.steered(*angles).excitation for angles in volume.directions(pattern.design)]
     names = ("weights", "phase_codes", "attenuator_codes", "delays_s")
     return {
         name: np.array([getattr(beam, name) for beam in beams])
@@ -74,10 +68,10 @@ def sweep(
     volume.check_size(pattern.design)
     angles = volume.directions(pattern.design)
     # The widest scan is the likeliest to be refused, and should be before any work is done.
-    steered(pattern, *max(angles, key=lambda pair: abs(pair[0])))
-    slow = pattern.element.costly or not pattern.layout.planar or pattern.n_elements > 10_000
+    pattern.steered(*max(angles, key=lambda pair: abs(pair[0])))
     frequencies = volume.frequencies(pattern.design)
-    groups = [angles[block] for block in blocks(len(angles), 1, 1 if slow else _DIRECTIONS_PER_JOB)]
+    slow = pattern.element.costly or not pattern.layout.planar or pattern.n_elements > 10_000
+    groups = [angles[block] for block in blocks(len(angles), 1, 1 if slow else POINTS_PER_JOB)]
     jobs = list(itertools.product(frequencies, groups))
     rows = mapper(partial(_figures_at, pattern.design, pattern.parts, volume), jobs, progress)
     table = np.concatenate(rows).reshape(len(frequencies), len(angles), -1)
@@ -85,18 +79,20 @@ def sweep(
     if pattern.design.freq_hz in frequencies:
         peaks = table[frequencies.index(pattern.design.freq_hz), :, :3]
     else:
-        peaks = np.array([steered(pattern, *pair).main_beam.direction for pair in angles])
+        peaks = np.array([pattern.steered(*pair).main_beam.direction for pair in angles])
     figures["squint_deg"] = separation_deg(table[..., :3], peaks)
     return ScanTable(np.array(angles), np.array(frequencies), figures)
 
 
+@one_thread()
 def _figures_at(
     design: ArrayDesign, parts: Parts, volume: ScanVolume, job: tuple[float, list[_Angles]]
 ) -> Reals:
     """[scan, column]: the direction of the peak, and then `FIGURES`."""
     freq_hz, angles = job
-    pattern, rows = at_frequency(ArrayPattern(design, parts), volume, freq_hz), []
-    for pair in angles:
-        point = steered(pattern, *pair)
-        rows.append([*point.main_beam.direction, *(figure(point) for figure in FIGURES.values())])
+    pattern = at_frequency(ArrayPattern(design, parts), volume, freq_hz)
+    points = found_together(([pattern.steered(*pair)] for pair in angles), FIGURES)
+    rows = [
+        [*p.main_beam.direction, *(figure(p) for figure in FIGURES.values())] for (p,) in points
+    ]
     return np.array(rows, dtype=float)

@@ -85,20 +85,22 @@ class ArrayDesign(Beamformer, ElementChoice, ArrayGeometry):
 
     def resolved(self, cell: UnitCell | None = None) -> "ArrayDesign":
         """The same array with its defaults written out. A `cell` as element sets the lattice."""
-        fields = {name: getattr(self, name) for name in ArrayDesign.model_fields}
+        fields = {name: getattr(self, name) for name in _FIELD_NAMES}
         if cell:
             fields |= _lattice_of(cell, self)
         elif self.grid_shape:
             fields["dx_m"], fields["dy_m"] = self.pitch_m
             fields["lattice"] = self.lattice or "rectangular"
         elif self.ring_radii_m:
-            fields["ring_counts"] = [count for _, count in self.rings]
+            fields["ring_counts"] = tuple(count for _, count in self.rings)
         for name, default in _DEFAULTS.items():
             if fields[name] is None and _EFFECTS.needs[name].holds(fields):
                 fields[name] = default
-        if type(self) is ArrayDesign and fields == vars(self):
-            return self
-        return ArrayDesign(**{name: value for name, value in fields.items() if value is not None})
+        stated = {name: value for name, value in fields.items() if value is not None}
+        if type(self) is not ArrayDesign or cell:
+            return ArrayDesign(**stated)
+        # Its own defaults need no check.
+        return self.model_copy(update=stated)
 
     def varied(self, **changes: Any) -> "ArrayDesign":
         """With some fields replaced, and without those that then have no effect."""
@@ -179,6 +181,9 @@ class ArrayDesign(Beamformer, ElementChoice, ArrayGeometry):
         if abs(theta) > 89.99 and not (self.element == "isotropic" or free_dipole):
             remedy = "this element radiates nothing along the horizon; steer below 90 degrees."
             raise InputError("steer_theta_deg", theta, remedy)
+
+
+_FIELD_NAMES = tuple(ArrayDesign.model_fields)
 
 
 def _lattice_of(cell: UnitCell, design: ArrayDesign) -> dict[str, Any]:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import ArrayBatch
-from apab.array.sweep import steered
+from apab.array.batch.plain import ArrayBatch
 from apab.errors import InputError
 from apab.numeric import Reals, decibels
 from apab.spec.link import Link
@@ -73,13 +72,10 @@ def _mispointing_db(pattern: Patterns, error_deg: float) -> Reals:
 
 
 def _widths(pattern: Patterns) -> dict[str, Reals]:
-    if isinstance(pattern, ArrayBatch):
-        broadside: Patterns = pattern.steered(0.0, 0.0)
-    elif pattern.layout.planar:
-        broadside = steered(pattern, 0.0, 0.0)
-    else:
+    if isinstance(pattern, ArrayPattern) and not pattern.layout.planar:
         remedy = "clutter and search are modelled for flat arrays only; leave them out."
         raise InputError("scenario_type", "radar", remedy)
+    broadside = pattern.steered(0.0, 0.0)
     width_u, width_v = (2 * np.sin(np.radians(_or(w, 180)) / 2) for w in broadside.beamwidths_deg)
     _, v, w = np.moveaxis(pattern.commanded, -1, 0)
     level = np.maximum(np.sqrt(1 - v**2), 1e-9)

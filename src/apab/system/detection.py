@@ -66,10 +66,10 @@ def _miss_probability(
     log_ways = log_ways - special.gammaln(k + 1)
 
     def miss(snr_db: Reals) -> Reals:
-        energy = pulses * ratio(np.clip(snr_db, -300, 300))[:, None]
+        energy = pulses * ratio(np.clip(snr_db, -300, 300))[..., None]
         log_step = np.log(np.where(steady, energy, energy / (shape + energy)))
         log_none = np.where(steady, -energy, -shape * np.log1p(energy / shape))
-        return np.asarray((np.exp(log_ways + k * log_step + log_none) * below).sum(axis=1))
+        return np.asarray((np.exp(log_ways + k * log_step + log_none) * below).sum(axis=-1))
 
     return miss
 

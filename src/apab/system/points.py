@@ -1,18 +1,20 @@
 """The points of an envelope, and an array as it is at each."""
 
 import math
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import ArrayBatch
+from apab.array.batch.plain import ArrayBatch
+from apab.array.sweep import at_frequency
 from apab.errors import InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.envelope import Envelope
 
+_KEPT_FREQUENCIES = 8
 _OWN = ArrayDesign.model_construct(steer_theta_deg=np.nan, steer_phi_deg=np.nan, freq_hz=np.nan)
 
 
@@ -57,23 +59,28 @@ def across_band(point: Point, envelope: Envelope) -> list[Point]:
     return [point._replace(freq_hz=freq_hz) for freq_hz in envelope.frequencies(_OWN)]
 
 
-def pattern_at(pattern: ArrayPattern, point: Point, envelope: Envelope) -> ArrayPattern:
-    design, changes = pattern.design, dict[str, Any]()
-    for name, value in (("steer_theta_deg", point.theta_deg), ("steer_phi_deg", point.phi_deg)):
-        if not math.isnan(value):
-            changes[name] = value
-    if point.draw is not None:
-        count = pattern.n_elements
-        lost = math.ceil((envelope.failure_rate or 0) * count - 1e-9)
-        if lost >= count:
-            raise InputError("failure_rate", envelope.failure_rate, "leaves no element working.")
-        drawn = np.random.default_rng(point.draw).permutation(count)[:lost].tolist()
-        changes["failed_elements"] = sorted({*design.failed_elements, *drawn})
-    if not math.isnan(point.freq_hz):
-        set_for_hz = None if envelope.retune else design.steer_freq_hz or design.freq_hz
-        changes["freq_hz"] = point.freq_hz
-        changes["steer_freq_hz"] = None if set_for_hz == point.freq_hz else set_for_hz
-    return pattern.varied(**changes) if changes else pattern
+def patterns_at(
+    pattern: ArrayPattern, points: Iterable[Point], envelope: Envelope
+) -> Iterator[ArrayPattern]:
+    tuned = lru_cache(_KEPT_FREQUENCIES)(partial(_tuned, pattern, envelope))
+    own = (pattern.design.steer_theta_deg, pattern.design.steer_phi_deg)
+    for point in points:
+        angles = (a if math.isnan(b) else b for a, b in zip(own, point[:2], strict=True))
+        sound = tuned(None if math.isnan(point.freq_hz) else point.freq_hz).steered(*angles)
+        yield sound if point.draw is None else _with_failures(sound, envelope, point.draw)
+
+
+def _tuned(pattern: ArrayPattern, envelope: Envelope, freq_hz: float | None) -> ArrayPattern:
+    return pattern if freq_hz is None else at_frequency(pattern, envelope, freq_hz)
+
+
+def _with_failures(pattern: ArrayPattern, envelope: Envelope, draw: int) -> ArrayPattern:
+    count = pattern.n_elements
+    lost = math.ceil((envelope.failure_rate or 0) * count - 1e-9)
+    if lost >= count:
+        raise InputError("failure_rate", envelope.failure_rate, "leaves no element working.")
+    drawn = np.random.default_rng(draw).permutation(count)[:lost].tolist()
+    return pattern.varied(failed_elements=sorted({*pattern.design.failed_elements, *drawn}))
 
 
 def batch_at(batch: ArrayBatch, point: Point, envelope: Envelope) -> ArrayBatch:

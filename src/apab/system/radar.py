@@ -1,10 +1,9 @@
 """The radar equation: SNR = P τ G_t G_r λ² σ / ((4π)³ R⁴ k T), less each named loss."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apab.constants import BOLTZMANN, REFERENCE_TEMP_K, SPEED_OF_LIGHT
-from apab.numeric import Reals, decibels
+from apab.numeric import Flags, Reals, blocks, decibels
 from apab.spec.radar import DEFAULT_PD, Radar
 from apab.system import chain, detection
 from apab.system.beam import Beam
@@ -15,6 +14,8 @@ from apab.system.values import Values, boundary, ratio, refuse
 
 # Clutter may hide a near target and not a far one, so its ranges are searched in steps.
 _RANGE_STEPS = 96
+# Up to about this many ranges cost little more than one.
+_RANGES_AT_ONCE = 512
 
 
 def radar_ledger(radar: Radar, tx: Beam, rx: Beam) -> Ledger:
@@ -138,23 +139,26 @@ class RadarEquation:
         shape = np.shape(self.at(self.least_range_m).figures["margin_db"])
         start = np.broadcast_to(np.log(self.least_range_m), shape)
 
-        def holds(log_range: Reals, figure: str = "margin_db") -> NDArray[np.bool_]:
+        def holds(log_range: Reals, figure: str = "margin_db") -> Flags:
             figures = self.at(np.exp(log_range)).figures
             needed = 0 if figure == "margin_db" else figures["required_snr_db"]
             return np.asarray(figures[figure] >= needed)
 
-        end = boundary(lambda log_range: holds(log_range, "snr_db"), start, np.log(1e14))
+        bits = int(np.clip(np.log2(_RANGES_AT_ONCE / start.size), 1, 7))
+        end = boundary(lambda log_range: holds(log_range, "snr_db"), start, np.log(1e14), bits)
         in_noise_m = np.where(end > start, np.exp(end), 0)
         if not self._radar.has_clutter:
             return {"detection_range_m": in_noise_m}
         step = (end - start) / _RANGE_STEPS
-        last, first = np.full(shape, -1), np.zeros(shape, int)
-        for index in range(_RANGE_STEPS + 1):
-            held = holds(start + index * step)
-            first = np.where(held & (last < index - 1), index, first)
-            last = np.where(held, index, last)
+        steps = np.arange(_RANGE_STEPS + 1).reshape(-1, *[1] * start.ndim)
+        lots = blocks(len(steps), start.size, _RANGES_AT_ONCE)
+        held = np.concatenate([holds(start + steps[lot] * step) for lot in lots])
+        last = np.where(held, steps, -1).max(axis=0)
+        first = np.where(~held & (steps < last), steps + 1, 0).max(axis=0)
         nearest, farthest = (
-            boundary(holds, start + step * index, start + step * np.clip(beyond, 0, _RANGE_STEPS))
+            boundary(
+                holds, start + step * index, start + step * np.clip(beyond, 0, _RANGE_STEPS), bits
+            )
             for index, beyond in ((first, first - 1), (last, last + 1))
         )
         return {

@@ -1,25 +1,31 @@
 """Arrays measured at every point of an envelope: its directions, its band and its failures."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import BATCH_FIGURES, ArrayBatch, in_batches, is_plain
+from apab.array.batch.plain import BATCH_FIGURES, ArrayBatch, in_batches, is_plain
+from apab.array.batch.together import POINTS_PER_JOB, found_together
 from apab.array.figures import FIGURES
-from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress
+from apab.blas import one_thread
+from apab.errors import InputError
+from apab.numeric import Mapper, Progress, Reals, blocks, in_turn, no_progress
 from apab.spec.array import ArrayDesign
+from apab.spec.element import is_id
 from apab.spec.envelope import DEFAULT_FAILURE_DRAWS, Envelope
 from apab.spec.link import Link
 from apab.spec.radar import Radar
 from apab.system.beam import Beam, Patterns, beam_of
-from apab.system.points import Point, across_band, batch_at, envelope_points, pattern_at
+from apab.system.points import Point, across_band, batch_at, envelope_points, patterns_at
 
-_POINTS_PER_JOB = 16
+_LARGE_ARRAY = 10_000
 PLACE = ("theta_deg", "phi_deg", "n_failed")
 # Points that differ by less than this are taken to be images of each other.
 _SAME_GAIN_DB, _SAME_SIDELOBE_DB = 1e-6, 0.01
@@ -63,15 +69,28 @@ class Survey:
             pair, points, self._at(pair, points, progress, mapper), progress, mapper
         )
 
-    def of_plain(self, pairs: Sequence[Pair]) -> NDArray[Any] | None:
-        """[design, point, number], with NaN for `finish` to fill. None if a batch cannot help."""
-        known = {*BATCH_FIGURES, "rx_sidelobe_level_db"}
-        if not (known.issuperset(self.figures) and all(is_plain(pair.tx) for pair in pairs)):
-            return None
-        points = self.points(plain=True)
+    def of_many(self, pairs: Sequence[Pair]) -> Reals:
+        """[design, point, number], with NaN for `finish` to fill. All are plain, or none is."""
+        plain = is_plain(pairs[0].tx)
+        points = self.points(plain)
         numbers_each = 2 * len(Beam._fields) + len(PLACE) + len(self.figures)
         cases = np.full((len(pairs), len(points), numbers_each), np.nan)
+        if plain and {*BATCH_FIGURES, "rx_sidelobe_level_db"}.issuperset(self.figures):
+            self._fill_in_batches(cases, pairs, points)
+        elif len(pairs) > 1:
+            self._fill_together(cases, pairs, points)
+        return cases
+
+    def finish(self, pair: Pair, cases: Reals) -> Reals:
+        """One design of `of_many`, with what that could not give, or the error that says why."""
+        points = self.points(is_plain(pair.tx))
+        if len(doubtful := np.flatnonzero(np.isnan(cases).any(axis=1))):
+            cases[doubtful] = self._at(pair, [points[index] for index in doubtful])
+        return self._with_failures(pair, points, cases)[1]
+
+    def _fill_in_batches(self, cases: Reals, pairs: Sequence[Pair], points: list[Point]) -> None:
         sound = [(index, point) for index, point in enumerate(points) if point.draw is None]
+        sound.sort(key=lambda item: str(item[1].freq_hz))
         for lot in in_batches([pair.tx for pair in pairs]):
             sides = zip(*(filter(None, pairs[index]) for index in lot), strict=True)
             batches = [ArrayBatch(designs) for designs in sides]
@@ -79,14 +98,22 @@ class Survey:
                 tx, *rx = (batch_at(batch, point, self.envelope) for batch in batches)
                 numbers = self._measure(tx, *rx, place=(tx.theta_deg, tx.phi_deg, 0))
                 cases[lot, index] = np.stack(np.broadcast_arrays(*numbers), axis=1)
-        return cases
 
-    def finish(self, pair: Pair, cases: Reals) -> Reals:
-        """One design of `of_plain`, with what a batch could not give."""
-        points = self.points(plain=True)
-        if len(doubtful := np.flatnonzero(np.isnan(cases).any(axis=1))):
-            cases[doubtful] = self._at(pair, [points[index] for index in doubtful])
-        return self._with_failures(pair, points, cases)[1]
+    @one_thread()
+    def _fill_together(self, cases: Reals, pairs: Sequence[Pair], points: list[Point]) -> None:
+        places: deque[tuple[int, int]] = deque()
+
+        def patterns() -> Iterator[Sequence[ArrayPattern]]:
+            for row, pair in enumerate(pairs):
+                with suppress(InputError):
+                    for column, case in enumerate(self._patterns(pair, points)):
+                        places.append((row, column))
+                        yield case
+
+        for case in found_together(patterns(), self.figures):
+            place = places.popleft()
+            with suppress(InputError):
+                cases[place] = self._row(*case)
 
     def _at(
         self,
@@ -95,18 +122,24 @@ class Survey:
         progress: Progress = no_progress,
         mapper: Mapper = in_turn,
     ) -> Reals:
-        size = _POINTS_PER_JOB if pair.tx.element == "cosine" else 1
-        jobs = [points[start : start + size] for start in range(0, len(points), size)]
+        design = pair.tx
+        slow = is_id(design.element, "cell") or math.prod(design.grid_shape or ()) > _LARGE_ARRAY
+        jobs = [points[block] for block in blocks(len(points), 1, 1 if slow else POINTS_PER_JOB)]
         return np.concatenate(mapper(partial(self._job, pair), jobs, progress))
 
+    @one_thread()
     def _job(self, pair: Pair, points: Sequence[Point]) -> Reals:
-        patterns, rows = [self.make(design) for design in pair if design], []
-        for point in points:
-            tx, *rx = (pattern_at(pattern, point, self.envelope) for pattern in patterns)
-            design = tx.design
-            place = (design.steer_theta_deg, design.steer_phi_deg, len(set(design.failed_elements)))
-            rows.append(self._measure(tx, *rx, place=place))
-        return np.array(rows, dtype=float)
+        cases = found_together(self._patterns(pair, points), self.figures)
+        return np.array([self._row(*case) for case in cases], dtype=float)
+
+    def _patterns(self, pair: Pair, points: Sequence[Point]) -> Iterator[Sequence[ArrayPattern]]:
+        sides = (patterns_at(self.make(design), points, self.envelope) for design in pair if design)
+        return zip(*sides, strict=True)
+
+    def _row(self, tx: ArrayPattern, rx: ArrayPattern | None = None) -> list[Any]:
+        design = tx.design
+        place = (design.steer_theta_deg, design.steer_phi_deg, len(set(design.failed_elements)))
+        return self._measure(tx, rx, place=place)
 
     def _measure(
         self, tx: Patterns, rx: Patterns | None = None, *, place: Sequence[Any]

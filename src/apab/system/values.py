@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.errors import MISSING, InputError, Problem
-from apab.numeric import Reals
+from apab.numeric import Flags, Reals
 
 Values: TypeAlias = float | NDArray[Any]
 """A number, or an array of them. The arguments of a function broadcast together."""
 
-_BISECTIONS = 42
+_HALVINGS = 42
 
 
 class Refusal(InputError):
@@ -54,13 +54,18 @@ def ratio(level_db: Values) -> Reals:
     return np.asarray(10 ** (np.asarray(level_db) / 10))
 
 
-def boundary(holds: Callable[[Reals], NDArray[np.bool_]], inside: Values, outside: Values) -> Reals:
-    """Where a condition stops holding, between a point where it does and one where it does not."""
-    good, bad = np.broadcast_arrays(inside, outside)
-    for _ in range(_BISECTIONS):
-        middle = (good + bad) / 2
-        held = holds(middle)
-        good, bad = np.where(held, middle, good), np.where(held, bad, middle)
+def boundary(
+    holds: Callable[[Reals], Flags], inside: Values, outside: Values, bits: int = 1
+) -> Reals:
+    """Where a condition stops holding, between a point where it does and one where it does not.
+
+    Each step cuts the interval in 2^`bits`, and gives `holds` the cuts along a new first axis.
+    """
+    good, width = np.broadcast_arrays(inside, np.subtract(outside, inside))
+    cuts = np.arange(1, 2**bits).reshape(-1, *[1] * good.ndim)
+    for _ in range(-(-_HALVINGS // bits)):
+        width = width / 2**bits
+        good = good + width * np.logical_and.accumulate(holds(good + width * cuts)).sum(axis=0)
     return np.asarray(good, dtype=float)
 
 

@@ -40,7 +40,7 @@ def pattern_of(design: ArrayDesign, call: Call) -> "ArrayPattern":
         from apab.array.elements.embedded import embedded_element
 
         embedded_element(cell, design.freq_hz, call.progress, call.mapper)
-    pattern = next((earlier for earlier in tuple(_recent) if earlier.design == resolved), None)
+    pattern = next((each for each in tuple(_recent) if vars(each.design) == vars(resolved)), None)
     if pattern is None:
         _recent.append(pattern := ArrayPattern(design, parts))
     pattern.integrate(call.progress)

@@ -29,6 +29,9 @@ from apab.tools.tool import Call
 if TYPE_CHECKING:
     from apab.array.elements.imported import ImportedElements
 
+# The last one's splines are kept. An id is a digest of its data, so means the same in any project.
+_recent_elements: dict[str, "ImportedElements"] = {}
+
 
 def load_parts(given: ArrayDesign, call: Call) -> tuple[ArrayDesign, Parts]:
     """The design with ids in place of its files, and the parts that it names."""
@@ -70,7 +73,12 @@ def _element(design: ArrayDesign, store: Store) -> "UnitCell | ImportedElements 
     # SciPy's splines take a while to import.
     from apab.array.elements.imported import ImportedElements
 
-    return ImportedElements(get_pattern(store, "element", design.element))
+    store.get("element", design.element)
+    elements = _recent_elements.get(design.element) or ImportedElements(
+        get_pattern(store, "element", design.element)
+    )
+    _recent_elements.clear()
+    return _recent_elements.setdefault(design.element, elements)
 
 
 def _coupling(network_id: str, store: Store) -> Network:

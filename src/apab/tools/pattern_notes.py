@@ -8,7 +8,6 @@ from apab.array import ArrayPattern
 from apab.array.beamforming.illumination import outline_is_round
 from apab.array.directions import angles_deg, separation_deg
 from apab.array.element_ripple import element_ripple_db
-from apab.numeric import no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.element import IDEAL_ELEMENTS
 from apab.tools.cells import convergence_warnings
@@ -94,9 +93,9 @@ def _radiating_share(pattern: ArrayPattern) -> float:
     """What a flat array's weights radiate for their drive, relative to a plain beam's."""
     if not pattern.layout.planar or pattern.feeding.coupling or pattern.element.individual:
         return 1.0
-    plain = pattern.channels.steering_phasors
-    field = pattern.field_of(plain, pattern.sketch_radiator)
-    usual = field.radiation(no_progress).mean_intensity[0] / len(plain)
+    usual = pattern.feeding.radiated_share(
+        pattern.channels.steering_phasors, pattern.sketch_radiator
+    )
     return float(pattern.integrate().mean_intensity[0] / pattern.total_drive / usual)
 
 
@@ -187,9 +186,12 @@ def _layout_notes(pattern: ArrayPattern) -> Iterator[str]:
 
 def _drive_notes(pattern: ArrayPattern, given: ArrayDesign) -> Iterator[str]:
     design, custom = pattern.design, pattern.parts.weights
-    for name in ("sidelobe_db", "nbar"):
-        if getattr(given, name) != getattr(design, name) and getattr(design, name):
-            yield f"{name} of the {design.taper} taper is {getattr(design, name):g}."
+    if defaults := [
+        f"{name} is {value:g}"
+        for name in ("sidelobe_db", "nbar")
+        if (value := getattr(design, name)) and value != getattr(given, name)
+    ]:
+        yield f"The {design.taper} taper's {' and '.join(defaults)}."
     if design.attenuator_bits and not given.attenuator_step_db:
         yield f"attenuator_step_db is {design.attenuator_step_db:g}."
     if design.taper != "uniform" and outline_is_round(design, pattern.layout):

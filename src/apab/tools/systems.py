@@ -14,7 +14,7 @@ from apab.spec.radar import Radar
 from apab.spec.system import SystemDesign
 from apab.spec.system_figures import SystemFigures
 from apab.system.budget import budget_of, receive_design
-from apab.system.points import Point, pattern_at
+from apab.system.points import Point, patterns_at
 from apab.system.survey import Pair, Survey
 from apab.system.worst import Spread
 from apab.tools import pattern_notes
@@ -73,7 +73,7 @@ def at_weakest(
     if found is None:
         _recent.append((key, found := _survey(pattern, scenario, envelope, call)))
     point, worst = found
-    pattern = pattern_at(pattern, point, envelope)
+    (pattern,) = patterns_at(pattern, [point], envelope)
     return pattern, budget_of(pattern, scenario), worst
 
 

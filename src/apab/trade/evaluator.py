@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import BATCH_FIGURES, is_plain
+from apab.array.batch.plain import BATCH_FIGURES, is_plain
 from apab.array.figures import FIGURES
 from apab.errors import InputError
 from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.array import ArrayDesign
-from apab.spec.element import IDEAL_ELEMENTS
+from apab.spec.element import is_id
 from apab.spec.envelope import Envelope
 from apab.spec.system import ScenarioFields, parse_array, parse_scenario
 from apab.system.budget import receive_design
@@ -26,7 +26,7 @@ from apab.trade.problem import Problem
 from apab.trade.table import Table
 
 # A lot takes some tenths of a second, at this many designs times points of the envelope.
-_PLAIN_CASES, _OTHER_CASES = 2048, 64
+_PLAIN_CASES, _OTHER_CASES = 2048, 256
 
 
 class Evaluator:
@@ -123,13 +123,10 @@ class Evaluator:
             quick &= all(name in BATCH_FIGURES for name in self.problem.figures if name in FIGURES)
             self._quick &= quick
             if quick:
-                size = max(_PLAIN_CASES // len(points), min(8 * _PLAIN_CASES // len(points), 32))
+                size = min(8 * _PLAIN_CASES // len(points), _PLAIN_CASES)
             else:
                 drawn = envelope.failure_rate and not self.problem.only
-                size = (
-                    1
-                    if drawn or array.element not in IDEAL_ELEMENTS
-                    else _OTHER_CASES // len(points)
-                )
+                slow = drawn or is_id(array.element, "cell")
+                size = 1 if slow else _OTHER_CASES // len(points)
             self._lot_sizes[choices] = max(size, 1)
             return

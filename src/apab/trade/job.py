@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.array import ArrayPattern
-from apab.array.batch.patterns import is_plain
+from apab.array.batch.plain import is_plain
 from apab.array.figures import FIGURES
 from apab.errors import ApabError
 from apab.numeric import Reals
@@ -131,15 +131,12 @@ class _Group:
     def _measure(self, survey: Survey, pairs: dict[int, Pair]) -> Reals:
         """[row, case, number]."""
         distinct = {id(pair): pair for pair in pairs.values()}
-        batched = survey.of_plain(list(distinct.values()))
+        found = survey.of_many(list(distinct.values()))
         places = {key: place for place, key in enumerate(distinct)}
         keys = [id(pair) for pair in pairs.values()]
-        if batched is None:
-            cases = self._once(keys, lambda key: survey.of_one(distinct[key])[1])
-        elif survey.envelope.failure_rate or np.isnan(batched).any():
-            cases = self._once(keys, lambda key: survey.finish(distinct[key], batched[places[key]]))
-        else:
-            return batched[[places[key] for key in keys]]
+        if not (survey.envelope.failure_rate or np.isnan(found).any()):
+            return found[[places[key] for key in keys]]
+        cases = self._once(keys, lambda key: survey.finish(distinct[key], found[places[key]]))
         return np.array(list(cases.values()))
 
     def _budget(self, survey: Survey, cases: Reals) -> None:

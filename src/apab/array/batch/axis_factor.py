@@ -4,26 +4,20 @@ x counts elements from the centre, and t is the phase from one element to the ne
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from apab.array.beamforming.taper import taper
 from apab.array.cached import cached
-from apab.numeric import Reals
+from apab.numeric import Flags, Indices, Reals
 from apab.spec.beamformer import DEFAULT_NBAR, DEFAULT_SIDELOBE_DB, Beamformer
-
-Indices: TypeAlias = NDArray[np.intp]
 
 _SAMPLES_PER_LOBE = 16
 _MIN_SAMPLES = 512
 # Covers the error of nulls that are interpolated between samples.
 _SLACK = 1.002
-
-_taper = lru_cache(maxsize=1024)(taper)
 
 
 class Lobes(NamedTuple):
@@ -43,7 +37,7 @@ class Axis:
         self._amplitudes = np.zeros((len(counts), max(counts)))
         for row, design, count in zip(self._amplitudes, designs, counts, strict=True):
             level_db, nbar = design.sidelobe_db or DEFAULT_SIDELOBE_DB, design.nbar or DEFAULT_NBAR
-            row[:count] = _taper(design.taper, count, level_db, nbar)
+            row[:count] = taper(design.taper, count, level_db, nbar)
         self.drive: Reals = (self._amplitudes**2).sum(axis=1)
         self.driven: Indices = np.count_nonzero(self._amplitudes, axis=1)
         # Tapers are symmetric, so each element from the centre outwards stands for its image too.
@@ -91,7 +85,7 @@ class Axis:
         return nulls
 
     @cached
-    def concave(self) -> NDArray[np.bool_]:
+    def concave(self) -> Flags:
         """Whether every root of F was found to be real: ln F² is then concave between them."""
         return np.asarray(np.isfinite(self.nulls).sum(axis=1) == np.maximum(self.driven - 1, 1))
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apab.array.batch.axis_factor import Axis, Indices
-from apab.numeric import Reals
+from apab.array.batch.axis_factor import Axis
+from apab.numeric import Indices, Reals
 
 _MAX_ITERATIONS = 60
 _SETTLED = 1e-12

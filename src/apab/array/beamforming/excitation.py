@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apab.array.directions import unit_vectors
 from apab.array.geometry.layout import Layout
 from apab.constants import SPEED_OF_LIGHT
 from apab.errors import InputError
@@ -37,12 +36,13 @@ class Channels:
     A weight is its channel's setting × `fixed`, which holds the delays and any built-in phase.
     """
 
-    def __init__(self, design: ArrayDesign, layout: Layout, alignment: Reals | None) -> None:
+    def __init__(
+        self, design: ArrayDesign, layout: Layout, beam: Reals, alignment: Reals | None
+    ) -> None:
         """`alignment` is the phase, in turns, that puts unlike elements in step."""
         self._design = design
         self.steering = _steering(design, layout)
         self.members = layout.subarrays if self.steering == "subarray" else None
-        beam = unit_vectors(design.steer_theta_deg, design.steer_phi_deg)
         lead_s = layout.positions_m @ (beam / SPEED_OF_LIGHT)
         shared_lead_s = lead_s if layout.subarrays is None else _means(layout.subarrays, lead_s)
         set_for_hz = design.steer_freq_hz or design.freq_hz
@@ -65,7 +65,8 @@ class Channels:
                 left_s = lead_s - delays_s
             case "ttd":
                 left_s = np.zeros(len(layout))
-        self._turns = -set_for_hz * (left_s - left_s[0])
+        self._turns = left_s - left_s[0]
+        self._turns *= -set_for_hz
         if alignment is not None and self.members is None:
             self._turns += alignment
         elif alignment is not None:

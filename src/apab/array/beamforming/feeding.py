@@ -3,7 +3,7 @@
 import numpy as np
 
 from apab.array.cached import cached
-from apab.array.directions import cosines, unit_vectors
+from apab.array.directions import cosines
 from apab.array.elements.coupling import ActiveMatch, Coupling, couple
 from apab.array.elements.element import Element, Radiator
 from apab.array.elements.polarization import (
@@ -20,12 +20,19 @@ from apab.network import Network
 from apab.numeric import Complexes, Reals, no_progress, squared_magnitude
 from apab.spec.array import ArrayDesign
 
+_ONE_LAYER = np.ones((1, 1), dtype=complex)
+
 
 class Feeding:
     """A linear map from weights [element] to layers [layer, element], which `radiator` radiates."""
 
     def __init__(
-        self, design: ArrayDesign, layout: Layout, element: Element, network: Network | None
+        self,
+        design: ArrayDesign,
+        layout: Layout,
+        element: Element,
+        network: Network | None,
+        beam: Reals,
     ) -> None:
         drive = feed_drive(design, element, len(layout))
         self.feed_drives = drives = drive[None]
@@ -37,7 +44,6 @@ class Feeding:
         self.layout = layout
         self._element, self._wavelength_m = element, design.wavelength_m
 
-        beam = unit_vectors(design.steer_theta_deg, design.steer_phi_deg)
         self.reference: Reference | None = None
         self.alignment: Reals | None = None
         """[element]: the phase, in turns, that puts the co-polar fields in step."""
@@ -66,7 +72,7 @@ class Feeding:
             remedy = "with turned elements, give a network with one port for each element."
             raise InputError("coupling", design.coupling, remedy)
         if len(drives) == 1 and not (self._per_feed and self._transfer is not None):
-            self.radiator, self._drives = Radiator(element, drives), np.ones((1, 1), dtype=complex)
+            self.radiator, self._drives = Radiator(element, drives), _ONE_LAYER
         else:
             self.radiator = Radiator(element, np.eye(element.n_feeds, dtype=complex))
             self._drives = drives.T
@@ -74,7 +80,8 @@ class Feeding:
     def layers(self, weights: Complexes) -> Complexes:
         """[..., layer, element], from weights [..., element]."""
         if self._transfer is None:
-            return weights[..., None, :] * self._drives.astype(weights.dtype)
+            alone = weights[..., None, :]
+            return alone if self._drives is _ONE_LAYER else alone * self._drives.astype(alone.dtype)
         radiating = self._incident(weights) @ self._transfer.T
         if self._per_feed:
             return radiating.reshape(*weights.shape, -1).swapaxes(-1, -2)
@@ -84,8 +91,11 @@ class Feeding:
         """Responses to each layer of each element, [..., layer, element], as [..., element]."""
         if self._transfer is None:
             return np.asarray((responses * self._drives).sum(axis=-2))
-        columns = self.layers(np.eye(len(self.layout), dtype=complex))
-        return np.tensordot(responses, columns, ((-2, -1), (1, 2)))
+        if not self._per_feed:
+            return np.asarray((responses * self._drives).sum(axis=-2) @ self._transfer)
+        *rows, _, count = responses.shape
+        by_port = responses.swapaxes(-1, -2).reshape(*rows, -1) @ self._transfer
+        return np.asarray((by_port.reshape(*rows, count, -1) * self.feed_drives).sum(axis=-1))
 
     def incident_power(self, weights: Complexes, radiated: Reals) -> Reals:
         """What the `radiated` mean intensity would be if none of the power sent were lost."""
@@ -121,14 +131,17 @@ class Feeding:
         """
         return self._element.narrow and self.layout.planar and not self.coupling
 
+    def radiated_share(self, weights: Complexes, radiator: Radiator) -> float:
+        """A flat array's mean intensity, for each unit of drive."""
+        field = PlanarField.of(self.layout, self._wavelength_m, radiator, self.layers(weights))
+        return float(
+            field.radiation(no_progress).mean_intensity[0] / squared_magnitude(weights).sum()
+        )
+
     @cached
     def _radiated_at_broadside(self) -> float:
-        """For each unit of drive."""
-        level = np.exp(
-            2j * np.pi * (np.zeros(len(self.layout)) if self.alignment is None else self.alignment)
-        )
-        field = PlanarField.of(self.layout, self._wavelength_m, self.radiator, self.layers(level))
-        return float(field.radiation(no_progress).mean_intensity[0]) / len(level)
+        turns = np.zeros(len(self.layout)) if self.alignment is None else self.alignment
+        return self.radiated_share(np.exp(2j * np.pi * turns), self.radiator)
 
     def match(self, weights: Complexes) -> ActiveMatch | None:
         if self.coupling is None:

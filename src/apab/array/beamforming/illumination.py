@@ -64,7 +64,8 @@ def illumination(design: ArrayDesign, layout: Layout, active: Flags) -> Reals:
         amplitudes[active] = profile(design, seen.x) * profile(design, seen.y)
     if not amplitudes.any():
         raise InputError("taper", design.taper, "leaves every element undriven; choose another.")
-    return np.asarray(amplitudes / abs(amplitudes).max())
+    amplitudes /= abs(amplitudes).max()
+    return amplitudes
 
 
 def profile(design: ArrayDesign, places: Reals) -> Reals:
@@ -104,7 +105,7 @@ def aperture(design: ArrayDesign, layout: Layout, active: Flags) -> Aperture:
 
 
 def _parameters(design: ArrayDesign) -> dict[str, Any]:
-    return design.model_dump(include={"sidelobe_db", "nbar"}, exclude_none=True)
+    return {name: value for name in ("sidelobe_db", "nbar") if (value := getattr(design, name))}
 
 
 def _fitted(places: Reals, spacing: float) -> Reals:

@@ -5,6 +5,7 @@ second to import, a hundred times the cost of a pattern.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -18,12 +19,13 @@ _UNIFORM_DISC_DB = 17.58
 _RADII = np.linspace(0, 1, 2049)
 
 
+@lru_cache(maxsize=1024)
 def taper(
     name: TaperName, count: int, sidelobe_db: float = DEFAULT_SIDELOBE_DB, nbar: int = DEFAULT_NBAR
 ) -> Reals:
-    """Amplitudes of `count` elements, the largest of which is 1."""
+    """Amplitudes of `count` elements, the largest of which is 1. They are read-only."""
     if count <= 2:
-        return np.ones(count)
+        return np.broadcast_to(1.0, count)
     beam_to_sidelobe = 10 ** (sidelobe_db / 20)
     match name:
         case "taylor":
@@ -39,7 +41,7 @@ def taper(
             amplitudes = _window(name, 2 * centres(count))
         case _:
             amplitudes = _window(name, np.linspace(-1, 1, count))
-    return np.asarray(amplitudes / np.abs(amplitudes).max(), dtype=float)
+    return np.broadcast_to(amplitudes / np.abs(amplitudes).max(), count)
 
 
 def radial_taper(

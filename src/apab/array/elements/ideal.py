@@ -3,6 +3,8 @@
 The polarised ones have two feeds, which radiate along x and along y.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import special
 
@@ -14,13 +16,18 @@ from apab.spec.element import DIPOLES
 
 
 def ideal_element(design: ArrayDesign) -> Element:
-    if design.element in DIPOLES:
-        height = design.dipole_height_m and design.dipole_height_m / design.wavelength_m
-        return Dipoles(short=design.element == "short_dipole", height=height)
-    if design.element == "isotropic":
+    """Designs with equal elements share one, so that their patterns can be found together."""
+    height = design.dipole_height_m and design.dipole_height_m / design.wavelength_m
+    return _named(design.element, height, design.cosine_exponent, design.polarization is not None)
+
+
+@lru_cache(maxsize=256)
+def _named(name: str, height: float | None, exponent: float | None, polarised: bool) -> Element:
+    if name in DIPOLES:
+        return Dipoles(short=name == "short_dipole", height=height)
+    if name == "isotropic":
         return Isotropic()
-    exponent = 1.0 if design.cosine_exponent is None else design.cosine_exponent
-    return Cosine(exponent, polarised=design.polarization is not None)
+    return Cosine(1.0 if exponent is None else exponent, polarised)
 
 
 class Isotropic(Element):

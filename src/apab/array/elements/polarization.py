@@ -107,8 +107,10 @@ def feed_drive(design: ArrayDesign, element: Element, count: int) -> Complexes:
     if design.polarization and not element.polarised:
         remedy = "this element's pattern has no polarisation; remove it."
         raise InputError("polarization", design.polarization, remedy)
+    if feeds == 1:
+        return np.ones(1, dtype=complex)
     drive = np.eye(feeds, dtype=complex)[0]
-    if design.polarization and feeds > 1:
+    if design.polarization:
         wanted = Reference(design.polarization, np.eye(3)).vectors(_ZENITH)
         drive = purest_drives(boresight_fields(element, count), wanted)
     if design.feed_amplitudes or design.feed_phases_deg:

@@ -8,7 +8,7 @@ from apab.array.beamforming.taper import radial_taper, taper
 from apab.array.cached import cached
 from apab.array.directions import beam_axes
 from apab.errors import InputError
-from apab.numeric import Indices, Reals
+from apab.numeric import Indices, Reals, stacked
 from apab.spec.array import ArrayDesign
 from apab.spec.geometry import (
     MAX_LISTED_ELEMENTS,
@@ -58,16 +58,19 @@ class Grid:
         (nx, ny), (dx, dy), offsets = self.shape, self.pitch_m, self.row_offsets_m
         x = np.add.outer((np.arange(nx) - (nx - 1) / 2) * dx, offsets - offsets.max() / 2)
         y = np.tile((np.arange(ny) - (ny - 1) / 2) * dy, nx)
-        return x.ravel()[self.cells], y[self.cells]
+        return self._occupied(x.ravel()), self._occupied(y)
 
     def outer(self, along_x: Reals, along_y: Reals) -> Reals:
         """[element]: the product of its column's value and its row's."""
-        return np.outer(along_x, along_y).ravel()[self.cells]
+        return self._occupied(np.outer(along_x, along_y).ravel())
 
     def radii(self, semi_axes_m: tuple[float, float]) -> Reals:
         """[element]: 0 at the centre and 1 on the ellipse."""
         x, y = self.unrolled_m
         return np.hypot(x / semi_axes_m[0], y / semi_axes_m[1])
+
+    def _occupied(self, by_cell: Reals) -> Reals:
+        return by_cell if len(by_cell) == len(self.cells) else by_cell[self.cells]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +93,15 @@ class Layout:
         """The least and the greatest of x, y and z, as [2, 3]."""
         return np.array([(axis.min(), axis.max()) for axis in self.positions_m.T]).T
 
-    @property
+    @cached
     def planar(self) -> bool:
         """Whether all lie in one plane of constant z, and face +z."""
-        return self.frames is None and bool(np.ptp(self.bounds_m[:, 2]) <= _FLAT_M)
+        return self.frames is None and bool(self.grid or self.sides_m[2] <= _FLAT_M)
+
+    @property
+    def sides_m(self) -> Reals:
+        """[3]: of the box that bounds the elements."""
+        return np.asarray(self.bounds_m[1] - self.bounds_m[0])
 
     @cached
     def centred_m(self) -> Reals:
@@ -104,7 +112,7 @@ class Layout:
         """The aperture's greatest dimension. A flat grid's reaches to the edges of its cells."""
         margin = (*self.grid.pitch_m, 0) if self.grid and self.planar else np.zeros(3)
         if self.grid and self.planar and not self.grid.elliptical_m:
-            return float(np.linalg.norm(np.ptp(self.bounds_m, axis=0) + margin))
+            return float(np.linalg.norm(self.sides_m + margin))
         return float(2 * np.linalg.norm(self.centred_m, axis=1).max() + max(margin))
 
     def of_subarrays(self, along_x: int, along_y: int) -> "Layout":
@@ -157,7 +165,7 @@ def _gridded(design: ArrayDesign, shape: tuple[int, int]) -> Layout:
         normal, down, around = beam_axes(np.full(len(x), 90), np.degrees(x / radius))
         layout = Layout(radius * normal - y[:, None] * down, np.stack((around, -down, normal), 1))
     else:
-        layout = Layout(np.column_stack((x, y, np.zeros(len(x)))))
+        layout = Layout(stacked(x, y, np.zeros(1)))
     rotation = subarrays = None
     if design.sequential_rotation:
         ix, iy = np.divmod(grid.cells, shape[1])
@@ -216,7 +224,7 @@ def _check_listed(design: ArrayDesign, layout: Layout) -> None:
     if (repeats := np.flatnonzero(first[twin.ravel()] != np.arange(count))).size:
         pair = f"{first[twin.ravel()[repeats[0]]]} and {repeats[0]}"
         raise InputError("positions", name, f"elements {pair} coincide; remove one.")
-    width, length = np.sort(np.ptp(layout.bounds_m, axis=0) / design.wavelength_m)[1:]
+    width, length = np.sort(layout.sides_m / design.wavelength_m)[1:]
     least, most = MIN_PITCH_WAVELENGTHS * (count**0.5 - 1), MAX_PITCH_WAVELENGTHS * count
     if length and not least <= length <= most:
         remedy = (

@@ -19,6 +19,10 @@ def beam_images(layout: Layout, wavelength_m: float, beam: Reals) -> Reals:
     A single row has no images across itself: its lobes are fans, highest at the middle.
     """
     basis = _lattice_vectors(layout)
+    # No two images are nearer than the wavelength over the longer lattice vector.
+    longest_m = np.hypot(*basis.T).max(initial=0)
+    if longest_m * (1 + np.hypot(beam[0], beam[1])) < wavelength_m * (1 - 1e-6):
+        return np.empty((0, 3))
     images = beam[:2] @ np.linalg.pinv(basis) @ basis + reciprocal_lattice(layout, wavelength_m, 2)
     return in_front(images[np.hypot(*images.T) <= 1 + 1e-9] * (1 - 1e-6))
 

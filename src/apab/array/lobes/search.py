@@ -8,8 +8,7 @@ import numpy as np
 from apab.array.directions import angles_deg, normalised
 from apab.array.lobes.climb import climb, climb_for, climb_past_cusps
 from apab.array.radiation.field import Candidates, Field
-from apab.array.radiation.phasors import blocks
-from apab.numeric import Flags, Reals
+from apab.numeric import Flags, Reals, blocks
 
 SIDELOBE_FLOOR = 10 ** (-125 / 10)
 """Relative to the beam. Below it, a single-precision survey shows only its own rounding."""
@@ -55,7 +54,7 @@ class Lobe:
 
 
 class LobeSearch:
-    """The beams are the maxima reached from `aims` [beam, 3]; the first is the main beam.
+    """The beams are the maxima reached from `aims`, [beam, 3] or [trial, beam, 3].
 
     A shaped beam also covers the directions `coverage` [point, 3], whose ripples are no sidelobes.
     """
@@ -70,8 +69,9 @@ class LobeSearch:
         self.field, self._coverage = field, coverage
         self.precision = precision
         count = field.n_trials
-        trials = np.repeat(np.arange(count), len(aims))
-        peaks, power = climb(field, np.tile(aims, (count, 1)), trials, precision.direction)
+        beams = aims.shape[-2]
+        starts = np.broadcast_to(aims, (count, beams, 3)).reshape(-1, 3)
+        peaks, power = climb(field, starts, np.repeat(np.arange(count), beams), precision.direction)
         self.peaks = peaks.reshape(count, -1, 3)
         """[trial, beam, 3]."""
         self.peak_power = power.reshape(count, -1)
@@ -102,7 +102,7 @@ class LobeSearch:
         return best.directions, best.estimates
 
     def sidelobe_candidates(self, sketch: Field, floor: Reals) -> Candidates:
-        candidates = sketch.candidates(self.peaks[0], floor)
+        candidates = sketch.candidates(self.peaks, floor)
         return self._uncovered(
             candidates.where(
                 ~self._on_a_beam(candidates, _SAME_CANDIDATE_RAD, _SAME_CANDIDATE_LEVEL)
@@ -187,7 +187,7 @@ class LobeSearch:
 def strongest_direction(field: Field) -> Reals:
     """The peak of the highest lobe, wherever it is."""
     starts, _, trials = (
-        field.candidates(np.empty((0, 3)), np.zeros(1)).ranked().where(slice(_BATCH))
+        field.candidates(np.empty((1, 0, 3)), np.zeros(1)).ranked().where(slice(_BATCH))
     )
     lobes = Candidates(*climb(field, starts, trials, EXACT.direction), trials)
     return np.asarray(lobes.ranked().directions[0])

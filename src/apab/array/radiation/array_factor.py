@@ -12,7 +12,7 @@ import numpy as np
 from scipy import fft
 
 from apab.array.cached import cached
-from apab.numeric import Complexes, Indices, Reals, Samples, squared_magnitude
+from apab.numeric import Complexes, Indices, Reals, Samples, blocks, squared_magnitude
 
 OVERSAMPLING = 4
 MIN_SAMPLES_TO_HORIZON = 16
@@ -36,14 +36,18 @@ class ArrayFactor(Protocol):
     def metric(self) -> Reals:
         """M such that a step Δ in (u, v) crosses about √(ΔᵀMΔ) lobes."""
 
-    def at(self, u: Reals, v: Reals) -> Complexes:
+    @property
+    def spread(self) -> Reals:
+        """See `Field.spread`."""
+
+    def at(self, u: Reals, v: Reals, trials: Indices | None = None) -> Complexes:
         """[layer, ...]; `u` and `v` have one shape."""
+
+    def derivatives(self, u: Reals, v: Reals, trials: Indices) -> Complexes:
+        """∂^{p+q} AF / ∂u^p ∂v^q as [layer, direction, p, q], for p + q ≤ 2 at least."""
 
     def on_grid(self, u: Reals, v: Reals) -> Complexes:
         """[layer, u, v], for evenly spaced `u` and `v`."""
-
-    def derivatives(self, u: Reals, v: Reals) -> Complexes:
-        """∂^{p+q} AF / ∂u^p ∂v^q as [layer, direction, p, q], for p + q ≤ 2 at least."""
 
     def survey(self, margin: float) -> Iterator[Strip]:
         """A grid over visible space that resolves the lobes of an aperture larger by `margin`.
@@ -72,7 +76,17 @@ class GridFactor:
     def metric(self) -> Reals:
         return np.diag(self.extent**2)
 
-    def at(self, u: Reals, v: Reals) -> Complexes:
+    @cached
+    def spread(self) -> Reals:
+        """From the amplitudes' moments about the centre, up to the second."""
+        x, y = (np.vander(self._radians(axis), 3, increasing=True) for axis in (0, 1))
+        moments = (x.T @ abs(self.weights) @ y).sum(axis=0)
+        moments /= moments[0, 0]
+        centre = np.array([moments[1, 0], moments[0, 1], 0])
+        second = [[moments[2, 0], moments[1, 1], 0], [moments[1, 1], moments[0, 2], 0], [0, 0, 0]]
+        return np.asarray(second - np.outer(centre, centre))
+
+    def at(self, u: Reals, v: Reals, trials: Indices | None = None) -> Complexes:
         if u.size <= _DIRECT_DIRECTIONS or u.size * sum(self.weights.shape) <= _DIRECT_PHASORS:
             rows = self._phasors(0, u.ravel()) @ self.weights
             field = np.einsum("lky,ky->lk", rows, self._phasors(1, v.ravel()))
@@ -80,13 +94,17 @@ class GridFactor:
             import finufft
 
             psi_x, psi_y = (2 * np.pi * self.pitch[i] * s.ravel() for i, s in enumerate((u, v)))
-            field = finufft.nufft2d2(psi_x, psi_y, self.weights, isign=1, eps=1e-9, nthreads=1)
+            # With few directions, a wider kernel costs less than a finer grid.
+            fineness = 1.25 if u.size < self.weights.size else 2.0
+            field = finufft.nufft2d2(
+                psi_x, psi_y, self.weights, isign=1, eps=1e-9, nthreads=1, upsampfac=fineness
+            )
         return np.asarray(field).reshape(len(field), *u.shape)
 
     def on_grid(self, u: Reals, v: Reals) -> Complexes:
         return self._phasors(0, u) @ self.weights @ self._phasors(1, v).T
 
-    def derivatives(self, u: Reals, v: Reals) -> Complexes:
+    def derivatives(self, u: Reals, v: Reals, trials: Indices) -> Complexes:
         slope_x, slope_y = self._derivative_factors
         along_x = (self._phasors(0, u)[:, None] * slope_x).reshape(3 * len(u), -1)
         along_y = self._phasors(1, v)[:, None] * slope_y
@@ -108,14 +126,10 @@ class GridFactor:
         x, y = np.arange(nx) * self.pitch[0], np.arange(ny) * self.pitch[1]
         if (values := kernel(2 * np.pi * np.sqrt(np.add.outer(x * x, y * y)))) is None:
             return None
-        size = (fft.next_fast_len(2 * nx - 1), fft.next_fast_len(2 * ny - 1))
         weights: Samples = self.weights
         if nx * ny > _SINGLE_PRECISION_ELEMENTS:
             weights = weights.astype(np.complex64)
-        # Only the columns that hold weights need the first pass.
-        spectrum = fft.fft(fft.fft(weights, size[0], axis=1), size[1], overwrite_x=True)
-        spectrum = squared_magnitude(spectrum).sum(axis=0)
-        correlation = fft.rfft2(spectrum, norm="forward").real[:, :ny]
+        correlation = autocorrelation(weights).real.sum(axis=0)
         # The kernel is even in x and y, so the four quadrants of separations fold into one.
         folded = correlation[:nx].astype(float)
         folded[1:] += correlation[:-nx:-1]
@@ -137,13 +151,26 @@ class GridFactor:
 
     @cached
     def _derivative_factors(self) -> list[Complexes]:
-        """About the centre of the array, which keeps them small."""
-        return [
-            (2j * np.pi * pitch * (np.arange(count) - (count - 1) / 2)) ** np.arange(3)[:, None]
-            for count, pitch in zip(self.weights.shape[1:], self.pitch, strict=True)
-        ]
+        return [(1j * self._radians(axis)) ** np.arange(3)[:, None] for axis in (0, 1)]
+
+    def _radians(self, axis: int) -> Reals:
+        """k times each place along an axis. They are about the centre, which keeps them small."""
+        count = self.weights.shape[1 + axis]
+        return np.asarray(2 * np.pi * self.pitch[axis] * (np.arange(count) - (count - 1) / 2))
 
     def _phasors(self, axis: int, cosines: Reals) -> Complexes:
         """[direction, element] along one axis, as powers of the step between neighbours."""
         step = np.exp(2j * np.pi * self.pitch[axis] * cosines)
         return np.vander(step, self.weights.shape[1 + axis], increasing=True)
+
+
+def autocorrelation(weights: Samples) -> Samples:
+    """Σ w_n w*_{n+Δ} of [..., ix, iy], as [..., Δx, Δy ≥ 0]. Negative Δx count from the end."""
+    nx, ny = weights.shape[-2:]
+    # Each pass skips the rows that hold only padding, or that are not wanted.
+    spectrum = fft.fft(weights, fft.next_fast_len(2 * nx - 1), axis=-2)
+    size = fft.next_fast_len(2 * ny - 1)
+    for block in blocks(spectrum.shape[-2], spectrum[..., 0, :].size, _STRIP_SAMPLES):
+        power = squared_magnitude(fft.fft(spectrum[..., block, :], size))
+        spectrum[..., block, :] = fft.rfft(power, norm="forward")[..., :ny]
+    return np.asarray(fft.fft(spectrum, axis=-2, norm="forward", overwrite_x=True))

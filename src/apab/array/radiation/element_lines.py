@@ -56,8 +56,7 @@ class ElementLines:
         frames, count = layout.frames, len(layout)
         if frames is None and radiator.element.individual:
             frames = np.tile(np.eye(3), (count, 1, 1))
-        sizes = np.ptp(layout.bounds_m, axis=0)
-        axis = int(sizes[: 3 - layout.planar].argmax())
+        axis = int(layout.sides_m[: 3 - layout.planar].argmax())
         positions = layout.centred_m / wavelength_m
         return ElementLines(radiator, axis, np.zeros(1), positions, frames, np.arange(count))
 

@@ -107,7 +107,7 @@ class Field(Protocol):
         """[point, step, 3], from [point, 3] by `steps` [point, step, 2] in lobe widths."""
 
     def candidates(self, beams: Reals, floor: Reals) -> Candidates:
-        """Maxima above each trial's `floor`, looking more closely round `beams` [beam, 3]."""
+        """Maxima above each trial's `floor`, with a closer look round `beams` [trial, beam, 3]."""
 
     def radiation(self, progress: Progress) -> Radiation: ...
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from apab.array.cached import cached
 from apab.array.radiation.array_factor import MIN_SAMPLES_TO_HORIZON, OVERSAMPLING, Strip
-from apab.array.radiation.phasors import blocks, phasors
-from apab.numeric import Complexes, Reals, Samples
+from apab.array.radiation.field import phase_spread
+from apab.array.radiation.phasors import phasors
+from apab.numeric import Complexes, Indices, Reals, Samples, blocks
 
 _STRIP_SAMPLES = 1 << 21
 _MIN_SAMPLES_TO_HORIZON = 3 * MIN_SAMPLES_TO_HORIZON
@@ -38,7 +39,11 @@ class ScatteredFactor:
         lengths = np.ptp(self.positions @ axes, axis=0) + 0.5
         return np.asarray((axes * lengths**2) @ axes.T)
 
-    def at(self, u: Reals, v: Reals) -> Samples:
+    @cached
+    def spread(self) -> Reals:
+        return phase_spread(np.pad(self.positions, ((0, 0), (0, 1))), abs(self.weights).sum(axis=0))
+
+    def at(self, u: Reals, v: Reals, trials: Indices | None = None) -> Samples:
         count = len(self.positions)
         grid_cost = 4 * self.extent.prod() + 1000
         if u.size * count <= _PHASORS_PER_POINT * (u.size + count + grid_cost):
@@ -64,7 +69,7 @@ class ScatteredFactor:
         )
         return np.asarray(finufft.nufft2d1(x, y, shifted, (len(u), len(v)), **_OPTIONS))
 
-    def derivatives(self, u: Reals, v: Reals) -> Complexes:
+    def derivatives(self, u: Reals, v: Reals, trials: Indices) -> Complexes:
         sums = self._direct(u, v, self._moments).reshape(len(self.weights), 3, 3, len(u))
         return np.moveaxis(sums, -1, 1)
 

@@ -1,5 +1,7 @@
 """Where a flat array's lobes might be, and roughly how high: the starting points of the search."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from apab.array.directions import cosines, height, in_front
@@ -7,7 +9,7 @@ from apab.array.elements.element import Radiator
 from apab.array.radiation.array_factor import ArrayFactor, Strip
 from apab.array.radiation.field import Candidates
 from apab.array.radiation.sampled_maxima import DOME, NEAR_BEAM_WIDTHS, fit_lobes, grid_maxima
-from apab.numeric import Reals, squared_magnitude
+from apab.numeric import Complexes, Indices, Reals, squared_magnitude
 
 _MAX_CANDIDATES_PER_GRID = 512
 # In from the horizon, in lobe widths.
@@ -19,13 +21,16 @@ def planar_candidates(
     factor: ArrayFactor, radiator: Radiator, widths: Reals, beams: Reals, floor: Reals
 ) -> Candidates:
     """`widths` are those of a lobe in u and v."""
-    strips = factor.survey(radiator.element.size)
-    found = [_strip_maxima(strip, radiator, floor) for strip in strips]
-    for beam in beams:
+    found, step = [], np.inf
+    for strip in factor.survey(radiator.element.size):
+        found.append(_strip_maxima(strip, radiator, floor))
+        step = max((axis[1] - axis[0]) / width for axis, width in zip(strip, widths, strict=False))
+    # A small array's survey is as fine already.
+    for beam in beams if step > NEAR_BEAM_WIDTHS[1] - NEAR_BEAM_WIDTHS[0] else ():
         u, v = beam[:2, None] + widths[:, None] * NEAR_BEAM_WIDTHS
         u, v = u[abs(u) < 1.05], v[abs(v) < 1.05]
         found.append(_strip_maxima((u, v, factor.on_grid(u, v)), radiator, floor))
-    found.append(_horizon_maxima(factor, radiator, widths, floor))
+    found.append(horizon_maxima(factor.at, radiator, widths, floor))
     return Candidates.joined(found)
 
 
@@ -47,36 +52,40 @@ def _strip_maxima(strip: Strip, radiator: Radiator, floor: Reals) -> Candidates:
     return Candidates(in_front(points[highest]), estimates[highest], trials[highest])
 
 
-def _horizon_maxima(
-    factor: ArrayFactor, radiator: Radiator, widths: Reals, floor: Reals
+def horizon_maxima(
+    factor_at: Callable[[Reals, Reals, Indices], Complexes],
+    radiator: Radiator,
+    widths: Reals,
+    floor: Reals,
 ) -> Candidates:
     """Lobes that the horizon cuts off, of which a sliver too thin for any grid may be visible."""
     count = 4 * int(2 * np.pi / widths.min())
     step = 2 * np.pi / count
     phi = step * np.arange(-1, count + 1)
-    u, v = np.cos(phi), np.sin(phi)
-    amplitudes = factor.at(u, v)
+    u, v = np.cos(phi)[None], np.sin(phi)[None]
+    amplitudes = factor_at(u, v, np.arange(len(floor)))
     if radiator.element.reaches_horizon:
-        power = radiator.intensity(u, v, np.zeros(len(u)), amplitudes)
+        power = radiator.intensity(u, v, np.zeros(u.shape), amplitudes)
     else:
         power = squared_magnitude(amplitudes).sum(axis=0)
-    power[0], power[-1] = power[-2], power[1]
-    index = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
-    boost, offsets = fit_lobes(power, index, 1)
+    power[:, 0], power[:, -1] = power[:, -2], power[:, 1]
+    trials, index = np.nonzero((power[:, 1:-1] > power[:, :-2]) & (power[:, 1:-1] >= power[:, 2:]))
+    index += 1
+    boost, offsets = fit_lobes(power.ravel(), trials * len(phi) + index, 1)
     tops = phi[index] + step * offsets
     rim = np.column_stack((np.cos(tops), np.sin(tops)))
     depth = 1 / (abs(rim) / widths).sum(axis=1, keepdims=True)
     # An upper bound: the array factor at the horizon, with the gain from half a lobe inside it.
     u, v, w = in_front(rim * (1 - depth / 2)).T
-    estimates = radiator.intensity(u, v, w, amplitudes[:, index])
+    estimates = radiator.intensity(u, v, w, amplitudes[:, trials, index])
     if radiator.element.reaches_horizon:
-        estimates = np.maximum(estimates, power[index])
+        estimates = np.maximum(estimates, power[trials, index])
     paths = in_front(rim[:, None] * (1 - depth * _DEPTHS)[..., None])
     starts = paths[:, 0]
-    if len(index) <= _FEW_SLIVERS:
+    if 0 < len(index) <= _FEW_SLIVERS:
         # A climb only doubles its distance from the horizon at each step, so give it a start.
         u, v, w = cosines(paths)
-        rising = np.diff(radiator.intensity(u, v, w, factor.at(u, v))) > 0
+        rising = np.diff(radiator.intensity(u, v, w, factor_at(u, v, trials))) > 0
         starts = paths[np.arange(len(index)), rising.cumprod(axis=1).sum(axis=1)]
-    candidates = Candidates(starts, estimates * boost, np.zeros_like(index))
-    return candidates.where(candidates.estimates > floor)
+    candidates = Candidates(starts, estimates * boost, trials)
+    return candidates.where(candidates.estimates > floor[trials])

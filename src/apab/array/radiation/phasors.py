@@ -1,14 +1,10 @@
 """The inner loop of every direct sum."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from apab.numeric import Samples
-
-# About what the processor's second-level cache holds.
-_BLOCK = 1 << 16
 
 
 def phasors(turns: Samples, single: bool = False) -> Samples:
@@ -19,9 +15,3 @@ def phasors(turns: Samples, single: bool = False) -> Samples:
     values = np.empty(angles.shape, np.complex64 if single else np.complex128)
     values.real, values.imag = np.cos(angles), np.sin(angles)
     return values
-
-
-def blocks(count: int, cost: int, size: int = _BLOCK) -> Iterator[slice]:
-    """Slices of `count` items, each of which makes `cost` values, that bound the memory."""
-    step = max(size // max(cost, 1), 1)
-    return (slice(start, start + step) for start in range(0, max(count, 1), step))

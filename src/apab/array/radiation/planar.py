@@ -1,12 +1,13 @@
 """The pattern of a flat array of like elements, element × array factor, searched in (u, v)."""
 
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from apab.array.cached import cached
 from apab.array.directions import cosines, height, in_front
-from apab.array.elements.element import Radiator
+from apab.array.elements.element import Element, Radiator
 from apab.array.geometry.layout import Layout
 from apab.array.radiation.array_factor import ArrayFactor, GridFactor
 from apab.array.radiation.field import (
@@ -15,11 +16,13 @@ from apab.array.radiation.field import (
     Candidates,
     Radiation,
     Shape,
-    phase_spread,
 )
 from apab.array.radiation.lobe_candidates import planar_candidates
-from apab.array.radiation.radiated_power import integrate_costly, integrate_smooth
+from apab.array.radiation.radiated_power import Panels, integrate_costly, integrate_smooth
 from apab.numeric import Complexes, Indices, Progress, Reals, squared_magnitude
+
+# A sweep or a study integrates one costly element under many beams.
+_known_panels: WeakKeyDictionary[Element, dict[bytes, Panels]] = WeakKeyDictionary()
 
 _FIRST = ((1, 0), (0, 1))
 _SECOND = (((2, 1), (1, 0)), ((0, 1), (1, 2)))
@@ -31,17 +34,21 @@ class PlanarField:
 
     factor: ArrayFactor
     radiator: Radiator
-    spread: Reals
-    n_trials = 1
     creased = False
 
     @staticmethod
     def of(
         layout: Layout, wavelength_m: float, radiator: Radiator, layers: Complexes
     ) -> "PlanarField":
-        positions = layout.centred_m / wavelength_m
-        spread = phase_spread(positions, abs(layers).sum(axis=0))
-        return PlanarField(_factor(layout, wavelength_m, layers), radiator, spread)
+        return PlanarField(_factor(layout, wavelength_m, layers), radiator)
+
+    @property
+    def n_trials(self) -> int:
+        return 1
+
+    @property
+    def spread(self) -> Reals:
+        return self.factor.spread
 
     @cached
     def lobe_widths(self) -> Reals:
@@ -58,7 +65,7 @@ class PlanarField:
 
     def power(self, directions: Reals, trials: Indices | None = None) -> Reals:
         u, v, w = cosines(directions)
-        return self.radiator.intensity(u, v, w, self.factor.at(u, v))
+        return self.radiator.intensity(u, v, w, self.factor.at(u, v, trials))
 
     def power_on_grid(self, u: Reals, v: Reals) -> Reals:
         """[u, v] in front, for evenly spaced `u` and `v`."""
@@ -69,12 +76,12 @@ class PlanarField:
         return in_front(directions[:, None, :2] + steps @ self._scale)
 
     def candidates(self, beams: Reals, floor: Reals) -> Candidates:
-        return planar_candidates(self.factor, self.radiator, self.lobe_widths, beams, floor)
+        return planar_candidates(self.factor, self.radiator, self.lobe_widths, beams[0], floor)
 
     def shape(self, directions: Reals, trials: Indices) -> Shape:
         """The array factor's share is exact; the element's is by differences."""
         points = directions[:, :2]
-        derivatives = self.factor.derivatives(points[:, 0], points[:, 1])
+        derivatives = self.factor.derivatives(points[:, 0], points[:, 1], trials)
         value = derivatives[..., 0, 0] + 1e-60
         first, second = derivatives[..., *_FIRST], derivatives[..., *_SECOND]
         power = squared_magnitude(value).sum(axis=0)
@@ -113,7 +120,10 @@ class PlanarField:
     def radiation(self, progress: Progress) -> Radiation:
         element = self.radiator.element
         if element.costly:
-            power, error, sketch = integrate_costly(self.radiator.gain, self, progress)
+            known = _known_panels.setdefault(element, {}).setdefault(
+                self.radiator.mixing.tobytes(), {}
+            )
+            power, error, sketch = integrate_costly(self.radiator.gain, self, progress, known)
             drawn = replace(self, radiator=self.radiator.with_gain(sketch))
             return Radiation(np.array([power / (4 * np.pi)]), drawn, error)
         mean = self.factor.mean_power(element.kernel)

@@ -8,19 +8,17 @@ integrated against |AF|² on as many nodes as the aperture needs. A panel is spl
 matters to this array, so a blind angle is resolved where the beam falls on it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from numpy.typing import NDArray
 from scipy.special import roots_legendre
 
 from apab.array.directions import height
 from apab.array.radiation.array_factor import ArrayFactor
-from apab.array.radiation.phasors import blocks
-from apab.numeric import Progress, Reals, squared_magnitude
+from apab.numeric import Complexes, Flags, Indices, Progress, Reals, blocks, squared_magnitude
 
 if TYPE_CHECKING:
     from apab.array.radiation.planar import PlanarField
@@ -28,6 +26,10 @@ if TYPE_CHECKING:
 GainPattern: TypeAlias = Callable[[Reals, Reals, Reals], Reals]
 """Linear gain at direction cosines (u, v, w), which broadcast together."""
 
+Panels: TypeAlias = dict[tuple[int, int, int, int], Reals]
+"""Samples of a gain, by the long axis, the panels along a side, and the panel's place."""
+
+_MAX_KNOWN_PANELS = 50_000
 _PANELS_PER_SIDE = 8
 _DEGREE = 5
 _MAX_SPLITS = 9
@@ -46,6 +48,8 @@ _NODES_PER_BATCH = 1 << 22
 
 _CHILDREN = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 _gauss = lru_cache(maxsize=64)(roots_legendre)
+_NODES, _ = _gauss(_DEGREE + 1)
+_FIT = np.linalg.inv(legvander(_NODES, _DEGREE))
 
 
 class Integral(NamedTuple):
@@ -58,24 +62,45 @@ class Integral(NamedTuple):
 
 def integrate_smooth(field: "PlanarField") -> float:
     """The integral of the pattern over the sphere, on one panel."""
-    element, extent = field.radiator.element, field.factor.extent
-    # Two wavelengths more, for what even the plainest element does near the horizon.
-    (along, along_weights), (across, across_weights) = _rules(extent + element.size + 2, np.pi / 2)
     total = 0.0
-    for rows in blocks(len(along), len(across), _NODES_PER_BATCH):
-        u, v, jacobian = _directions(_CHILDREN[:1], 1, along[rows], across, int(extent.argmax()))
-        amplitudes, w = field.factor.at(u, v), height(u, v)
-        for side in (w, -w)[: 1 + element.radiates_backwards]:
-            power = field.radiator.intensity(u, v, side, amplitudes) * jacobian
-            total += along_weights[rows] @ power[0] @ across_weights
+    for u, v, sides, areas in _smooth_nodes(field):
+        amplitudes = field.factor.at(u, v)
+        total += sum(np.vdot(field.radiator.intensity(u, v, w, amplitudes), areas) for w in sides)
     return total
 
 
-def integrate_costly(gain: GainPattern, field: "PlanarField", progress: Progress) -> Integral:
+def mean_phasors(field: "PlanarField", x: Reals, y: Reals) -> Complexes:
+    """The mean of gain × e^{j2π(xu + yv)} over the sphere, for separations within the array."""
+    import finufft
+
+    shape = np.broadcast_shapes(x.shape, y.shape)
+    kx, ky = (2 * np.pi * np.broadcast_to(each, shape).ravel() for each in (x, y))
+    parts = []
+    for u, v, sides, areas in _smooth_nodes(field):
+        power = (areas * sum(field.radiator.gain(u, v, w) for w in sides)).ravel() + 0j
+        parts.append(
+            finufft.nufft2d3(u.ravel(), v.ravel(), power, kx, ky, isign=1, eps=1e-10, nthreads=1)
+        )
+    return np.asarray(np.sum(parts, axis=0).reshape(shape) / (4 * np.pi))
+
+
+def _smooth_nodes(field: "PlanarField") -> Iterator[tuple[Reals, Reals, tuple[Reals, ...], Reals]]:
+    """In lots: u, v, w on each side that radiates, and each node's solid angle."""
+    element, extent = field.radiator.element, field.factor.extent
+    # Two wavelengths more, for what even the plainest element does near the horizon.
+    (along, along_weights), (across, across_weights) = _rules(extent + element.size + 2, np.pi / 2)
+    for rows in blocks(len(along), len(across), _NODES_PER_BATCH):
+        u, v, jacobian = _directions(_CHILDREN[:1], 1, along[rows], across, int(extent.argmax()))
+        w, areas = height(u, v), jacobian * np.outer(along_weights[rows], across_weights)
+        yield u, v, (w, -w)[: 1 + element.radiates_backwards], areas
+
+
+def integrate_costly(
+    gain: GainPattern, field: "PlanarField", progress: Progress, known: Panels
+) -> Integral:
+    """`known` keeps the samples of this gain from one integral to the next."""
     factor = field.factor
     long_axis = int(factor.extent.argmax())
-    nodes, _ = roots_legendre(_DEGREE + 1)
-    fit = np.linalg.inv(legvander(nodes, _DEGREE))
     table = np.empty((_SKETCH_PIXELS, _SKETCH_PIXELS))
 
     per_side = _PANELS_PER_SIDE
@@ -83,8 +108,7 @@ def integrate_costly(gain: GainPattern, field: "PlanarField", progress: Progress
     settled, totals = 0.0, [np.inf, np.inf]
     for splits in range(_MAX_SPLITS + 1):
         progress(splits, _MAX_SPLITS + 1)
-        u, v, _ = _directions(panels, per_side, nodes, nodes, long_axis)
-        coefficients = fit @ gain(u, v, height(u, v)) @ fit.T
+        coefficients = _FIT @ _sampled(gain, panels, per_side, long_axis, known) @ _FIT.T
         _paint(table, panels, per_side, coefficients)
         moments = _array_moments(factor, panels, per_side, long_axis)
         power = (coefficients * moments).sum(axis=(1, 2))
@@ -109,7 +133,22 @@ def integrate_costly(gain: GainPattern, field: "PlanarField", progress: Progress
     return Integral(float(settled), relative_error, partial(_read_table, table, long_axis))
 
 
-def _roughest(error: Reals, most: int) -> NDArray[np.bool_]:
+def _sampled(
+    gain: GainPattern, panels: Indices, per_side: int, long_axis: int, known: Panels
+) -> Reals:
+    """[panel, along, across]."""
+    keys = [(long_axis, per_side, row, column) for row, column in panels.tolist()]
+    samples = [known.get(key) for key in keys]
+    if new := [index for index, sample in enumerate(samples) if sample is None]:
+        u, v, _ = _directions(panels[new], per_side, _NODES, _NODES, long_axis)
+        for index, sample in zip(new, gain(u, v, height(u, v)), strict=True):
+            samples[index] = sample
+            if len(known) < _MAX_KNOWN_PANELS:
+                known[keys[index]] = sample
+    return np.array(samples)
+
+
+def _roughest(error: Reals, most: int) -> Flags:
     """The fewest panels without which the rest are within tolerance, up to `most`."""
     ranked = np.sort(error)
     excess = ranked[ranked.cumsum() > _TOLERANCE][-most:]
@@ -117,7 +156,7 @@ def _roughest(error: Reals, most: int) -> NDArray[np.bool_]:
 
 
 def _directions(
-    panels: NDArray[np.intp], per_side: int, along: Reals, across: Reals, long_axis: int
+    panels: Indices, per_side: int, along: Reals, across: Reals, long_axis: int
 ) -> tuple[Reals, Reals, Reals]:
     """u, v and cos α as [panel, along, across], at nodes given on [-1, 1]."""
     alpha = np.pi * ((panels[:, 0, None, None] + (along[:, None] + 1) / 2) / per_side - 0.5)
@@ -133,9 +172,7 @@ def _rules(extent: Reals, half_width: float) -> list[tuple[Reals, Reals]]:
     return [(nodes, weights * half_width) for nodes, weights in rules]
 
 
-def _array_moments(
-    factor: ArrayFactor, panels: NDArray[np.intp], per_side: int, long_axis: int
-) -> Reals:
+def _array_moments(factor: ArrayFactor, panels: Indices, per_side: int, long_axis: int) -> Reals:
     """∫ P_m P_n |AF|² dΩ over each panel, as [panel, m, n]."""
     (along, along_weights), (across, across_weights) = _rules(factor.extent, np.pi / per_side / 2)
     left = legvander(along, _DEGREE).T * along_weights
@@ -148,7 +185,7 @@ def _array_moments(
     return np.concatenate(moments)
 
 
-def _paint(table: Reals, panels: NDArray[np.intp], per_side: int, coefficients: Reals) -> None:
+def _paint(table: Reals, panels: Indices, per_side: int, coefficients: Reals) -> None:
     """Write each panel's polynomial into the pixels that it covers."""
     pixels = _SKETCH_PIXELS // per_side
     if pixels:

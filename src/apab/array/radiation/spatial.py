@@ -18,12 +18,11 @@ from apab.array.radiation.field import (
     Shape,
     phase_spread,
 )
-from apab.array.radiation.phasors import blocks
 from apab.array.radiation.sampled_maxima import NEAR_BEAM_WIDTHS, grid_maxima
 from apab.array.radiation.sphere_grid import SphereGrid
 from apab.array.radiation.sphere_survey import Series, survey
 from apab.errors import MISSING, InputError
-from apab.numeric import Complexes, Indices, Progress, Reals, Samples, no_progress
+from apab.numeric import Complexes, Indices, Progress, Reals, Samples, blocks, no_progress
 
 MAX_DIRECTIONS = 30_000_000
 MAX_TERMS = 3e10
@@ -134,7 +133,7 @@ class SpatialField:
         if self.n_trials > 1:
             return candidates
         return Candidates.joined(
-            [candidates, *(self._candidates_near(beam, floor) for beam in beams)]
+            [candidates, *(self._candidates_near(beam, floor) for beam in beams[0])]
         )
 
     def radiation(self, progress: Progress) -> Radiation:

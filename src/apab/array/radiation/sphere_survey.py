@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from apab.array.radiation.element_lines import ElementLines
-from apab.array.radiation.phasors import blocks
+from apab.array.radiation.phasors import phasors
 from apab.array.radiation.sampled_maxima import DOME
 from apab.array.radiation.sphere_grid import SphereGrid
-from apab.numeric import Indices, Progress, Reals, Samples
+from apab.numeric import Indices, Progress, Reals, Samples, blocks
 
 # What the series for position errors may leave out of an element's field, far from the beam.
 _SERIES_ERROR = 2e-3
@@ -41,19 +41,21 @@ class Series:
     @staticmethod
     def of(lines: ElementLines, layers: Samples, shifts: Reals | None, beam: Reals) -> "Series":
         """`layers` is [trial, layer, element], and `shifts` [trial, element, 3] or None."""
-        monomials: list[Samples] = [np.ones((1, 1, 1, 1), np.complex64)] * 3
-        if shifts is not None:
-            layers = layers * np.exp(2j * np.pi * shifts @ beam)[:, None]
-            monomials = [_exponential_terms(shifts[:, None, :, axis]) for axis in range(3)]
-        along = monomials[lines.axis] * layers.astype(np.complex64)
-        monomials[lines.axis] = np.ones((1, 1, 1, 1), np.complex64)
-        counts = [len(terms) for terms in monomials]
-        powers = np.array([each for each in np.ndindex(*counts) if sum(each) < max(counts)])
-        x, y, z = (terms[column] for terms, column in zip(monomials, powers.T, strict=True))
-        terms = along[:, None] * (x * y * z)
-        table = lines.arranged(terms.reshape(-1, *layers.shape[1:]))
-        table = table.reshape(*terms.shape[:3], *table.shape[1:]).transpose(0, 3, 1, 4, 5, 2)
-        return Series(lines, beam.astype(np.float32), np.ascontiguousarray(table), powers)
+        table = lines.arranged(layers.astype(np.complex64, copy=False))
+        table = np.ascontiguousarray(np.moveaxis(table, 0, -1))[None, :, None]
+        if shifts is None:
+            return Series(lines, beam.astype(np.float32), table, np.zeros((1, 3), np.intp))
+        lengths = [series_length(float(rms)) for rms in np.sqrt(np.mean(shifts**2, axis=(0, 1)))]
+        moves = lines.arranged(shifts.swapaxes(1, 2).astype(np.float32))
+        moves = np.ascontiguousarray(moves.transpose(3, 1, 2, 0))[:, :, None, :, None]
+        table *= phasors(np.tensordot(beam.astype(np.float32), moves, 1), single=True)
+        monomials = list(map(_exponential_terms, moves, lengths))
+        along = table * monomials[lines.axis]
+        lengths[lines.axis] = 1
+        powers = np.array([each for each in np.ndindex(*lengths) if sum(each) < max(lengths)])
+        x, y, z = monomials
+        across = np.concatenate([x[i] * y[j] * z[k] for i, j, k in powers], axis=1)
+        return Series(lines, beam.astype(np.float32), along * across, powers)
 
     def sums(self, cosine: Samples) -> Samples:
         """[row, term, line, layer, trial], at each cosine along the lines."""
@@ -149,10 +151,9 @@ def series_length(error_wavelengths: float) -> int:
     return n
 
 
-def _exponential_terms(shifts: Reals) -> Samples:
+def _exponential_terms(shifts: Samples, length: int) -> Samples:
     """(j2πδ)ⁿ/n! as [n, ...]."""
-    phases = (2j * np.pi * shifts).astype(np.complex64)
-    terms = [np.ones_like(phases)]
-    for n in range(1, series_length(float(np.sqrt(np.mean(shifts**2))))):
-        terms.append(terms[-1] * phases / n)
-    return np.array(terms)
+    terms = np.ones((length, *shifts.shape), np.complex64)
+    for n in range(1, length):
+        np.multiply(terms[n - 1], shifts * (2j * math.pi / n), out=terms[n])
+    return terms

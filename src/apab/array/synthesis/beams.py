@@ -5,7 +5,6 @@ import numpy as np
 from apab.array.directions import unit_vectors
 from apab.array.pattern import ArrayPattern
 from apab.array.radiation.phasors import phasors
-from apab.array.sweep import steered
 from apab.errors import InputError
 from apab.spec.synthesis import Beams
 
@@ -23,7 +22,7 @@ def superpose(pattern: ArrayPattern, beams: Beams) -> ArrayPattern:
     patterns: list[ArrayPattern] = []
     for index, (theta_deg, phi_deg) in enumerate(beams.beam_directions):
         try:
-            patterns.append(steered(pattern, theta_deg, phi_deg))
+            patterns.append(pattern.steered(theta_deg, phi_deg))
         except InputError as error:
             remedy = error.problems[0].remedy
             raise InputError(f"beam_directions[{index}]", [theta_deg, phi_deg], remedy) from None

@@ -9,9 +9,8 @@ from apab.array.beamforming.illumination import facing
 from apab.array.cached import cached
 from apab.array.pattern import ArrayPattern
 from apab.array.radiation.field import Field
-from apab.array.radiation.phasors import blocks
 from apab.errors import InputError
-from apab.numeric import Complexes, Reals, Samples
+from apab.numeric import Complexes, Reals, Samples, blocks
 
 _RESPONSES_PER_BLOCK = 1 << 20
 

@@ -4,12 +4,11 @@ import numpy as np
 
 from apab.array.directions import cosines, in_front
 from apab.array.radiation.field import WIDEST_LOBE
-from apab.array.radiation.phasors import blocks
 from apab.array.radiation.spatial import SpatialField
 from apab.array.radiation.sphere_grid import SphereGrid
 from apab.array.synthesis.controls import Controls
 from apab.errors import MISSING, InputError
-from apab.numeric import Complexes, Reals
+from apab.numeric import Complexes, Reals, blocks
 
 _MAX_GRAM_TERMS = 3e11
 

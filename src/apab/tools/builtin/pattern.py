@@ -92,16 +92,18 @@ def pattern_result(pattern: "ArrayPattern", given: ArrayDesign, call: Call) -> d
 def pattern_figures(pattern: "ArrayPattern", given: ArrayDesign) -> dict[str, Any]:
     """The fields of `PatternFigures`. `given` is the design before its defaults were filled in."""
     from apab.array.figures import FIGURES
+    from apab.blas import one_thread
     from apab.tools.pattern_notes import assumptions, warnings
 
-    lobes = pattern.grating_lobes
-    return {
-        **{name: figure(pattern) for name, figure in FIGURES.items()},
-        "grating_lobes": None if lobes is None else [_lobe(pattern, lobe) for lobe in lobes],
-        "n_elements": pattern.n_elements,
-        "warnings": warnings(pattern),
-        "assumptions": assumptions(pattern, given),
-    }
+    with one_thread():
+        lobes = pattern.grating_lobes
+        return {
+            **{name: figure(pattern) for name, figure in FIGURES.items()},
+            "grating_lobes": None if lobes is None else [_lobe(pattern, lobe) for lobe in lobes],
+            "n_elements": pattern.n_elements,
+            "warnings": warnings(pattern),
+            "assumptions": assumptions(pattern, given),
+        }
 
 
 def pattern_arrays(pattern: "ArrayPattern") -> dict[str, "NDArray[Any]"]:

@@ -146,7 +146,7 @@ def _first_highest(values: "Reals") -> int:
 
 def _warnings(pattern: "ArrayPattern", volume: ScanVolume, extremes: dict[str, Any]) -> list[str]:
     """Those of the points at which the gain, the sidelobes and the match are worst."""
-    from apab.array.sweep import at_frequency, steered
+    from apab.array.sweep import at_frequency
     from apab.tools.pattern_notes import warnings
 
     names = ("realized_gain_dbi", "sidelobe_level_db", "grating_lobes", "worst_active_vswr")
@@ -154,7 +154,7 @@ def _warnings(pattern: "ArrayPattern", volume: ScanVolume, extremes: dict[str, A
     first = (*volume.directions(pattern.design)[0], volume.frequencies(pattern.design)[0])
     found: dict[str, str] = {}
     for theta_deg, phi_deg, freq_hz in dict.fromkeys(places or [first]):
-        point = at_frequency(steered(pattern, theta_deg, phi_deg), volume, freq_hz)
+        point = at_frequency(pattern.steered(theta_deg, phi_deg), volume, freq_hz)
         place = Place(theta_deg=theta_deg, phi_deg=phi_deg, freq_hz=freq_hz)
         for text in warnings(point):
             # One of each kind, whatever its numbers.

@@ -11,15 +11,15 @@ from operator import attrgetter
 from typing import Self
 
 import numpy as np
-from scipy import special
 
-from apab.array.batch.axis_factor import Axis, Indices
+from apab.array.batch.axis_factor import Axis
 from apab.array.batch.separable import Separable, half_power_widths_rad, highest_sidelobes
 from apab.array.cached import cached
 from apab.array.directions import unit_vectors
+from apab.array.elements.ideal import Cosine
 from apab.array.pattern import MAX_GRATING_LOBES
 from apab.constants import SPEED_OF_LIGHT
-from apab.numeric import Reals, decibels
+from apab.numeric import Indices, Reals, decibels
 from apab.spec.array import ArrayDesign
 
 _KNOWN = {
@@ -69,6 +69,7 @@ class ArrayBatch:
         ]
         self.theta_deg, self.phi_deg, self.freq_hz = np.array(aims).T
         self.steer_freq_hz = self.freq_hz
+        self._kernels: dict[bytes, Reals] = {}
 
     def steered(self, theta_deg: Reals | float, phi_deg: Reals | float) -> Self:
         return self._with(theta_deg=theta_deg, phi_deg=phi_deg)
@@ -146,18 +147,25 @@ class ArrayBatch:
         """Exactly: Σ over separations ρ of the weights' autocorrelation times 2 J₁(kρ)/kρ."""
         (x, y), pitch, aim = self._pattern
         along_x, along_y = x.correlation(pitch[0] * aim[0]), y.correlation(pitch[1] * aim[1])
-        if (pitch == pitch[:, :1]).all():
-            pitch = pitch[:, :1]
-        lag_x = pitch[0, :, None] * np.arange(along_x.shape[1])
-        lag_y = pitch[1, :, None] * np.arange(along_y.shape[1])
-        k_rho = 2 * np.pi * np.sqrt(lag_x[:, :, None] ** 2 + (lag_y[:, None] ** 2 + 1e-60))
-        by_column = np.einsum("...ij,...j", 2 * special.j1(k_rho) / k_rho, along_y)
+        # Every scan at one frequency has the same kernel.
+        if (key := pitch.tobytes()) not in self._kernels:
+            self._kernels.clear()
+            self._kernels[key] = _kernel(pitch, along_x.shape[1], along_y.shape[1])
+        by_column = (self._kernels[key] @ along_y[..., None])[..., 0]
         return np.asarray((by_column * along_x).sum(axis=1))
 
     @cached
     @np.errstate(all="ignore")
     def _main_beams(self) -> tuple[Reals, Reals]:
         return self._pattern.climb(self._rows, self._pattern.aim)
+
+
+def _kernel(pitch: Reals, nx: int, ny: int) -> Reals:
+    """[design or 1, lag along x, lag along y]."""
+    if (pitch == pitch[:, :1]).all():
+        pitch = pitch[:, :1]
+    x, y = pitch[0, :, None, None] * np.arange(nx)[:, None], pitch[1, :, None, None] * np.arange(ny)
+    return Cosine().kernel(2 * np.pi * np.sqrt(x * x + y * y))
 
 
 BATCH_FIGURES: dict[str, Callable[[ArrayBatch], Reals]] = {
