@@ -63,7 +63,7 @@ def tables(monkeypatch):
         values = read_arrays(call.run.store.data_path(arguments.table))["values"]
         result = store(call, values := values * arguments.factor)
         if target := call.paths.get("output_path"):
-            target.write_text("".join(f"value,{value}\n" for value in values))
+            target.write_text("\n".join(map(str, ["value", *values])))
         return result
 
     for made in (table_load, table_scale):

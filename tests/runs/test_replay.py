@@ -9,7 +9,9 @@ from samples import ARRAY, LINK
 
 from apab.errors import InputError
 from apab.formats.hdf5 import encode_arrays
-from apab.replay.values import file_differences, value_differences
+from apab.formats.table import encode_table
+from apab.replay.files import file_differences
+from apab.replay.values import value_differences
 from apab.runs.records import FORMAT_VERSION
 from apab.runs.versions import dependency_versions
 
@@ -91,7 +93,7 @@ def test_replay_says_what_differs_and_which_versions_changed(record, tables, cli
     assert [(c["place"], c["after"]) for c in done.json["version_changes"]] == [("numpy", "99")]
     found = {d["place"]: (d["before"], d["after"]) for d in done.json["calls"][1]["differences"]}
     assert found["data.h5:values[2]"] == (6, 6.001)
-    assert found["workspace/o.csv, line 3"] == ("value,6.0", "value,6.001")
+    assert found["workspace/o.csv:value[2]"] == (6, 6.001)
     assert "0 of 2 calls agree" in cli("replay", "latest").text
 
 
@@ -148,6 +150,39 @@ def test_the_tolerance_on_figures(name, before, after, same):
 def test_the_tolerance_on_arrays(after, same):
     files = (encode_arrays({"S": np.array(values)}) for values in ([1j, 0, np.nan], after))
     assert same == (not list(file_differences("data.h5", *files, 1e-6)))
+
+
+@pytest.mark.parametrize(
+    ("change", "places"),
+    [
+        ({"delay_s": [1e-27, 2.0000001e-11], "amplitude_db": [-310.0, 1e-9]}, []),
+        ({"delay_s": [0.0, 2.05e-11]}, ["t.csv:delay_s[1]"]),
+        ({"delay_s": [None, 2e-11]}, ["t.csv:delay_s[0]"]),
+        ({"x_m": [0.005, 0.0100005]}, ["t.csv:x_m[1]"]),
+        ({"element": [0, 10_000_001]}, ["t.csv:element[1]"]),
+        ({"taper": ["a, 1.0", "b"]}, ["t.csv:taper[0]"]),
+        ({"x_m": ["far", 0.01]}, ["t.csv:x_m[0]"]),
+    ],
+)
+def test_each_column_of_a_table_is_held_to_its_own_size_and_unit(change, places):
+    table = {"element": [0, 10_000_000], "x_m": [0.005, 0.01], "delay_s": [0.0, 2e-11]}
+    table |= {"amplitude_db": [-300.0, 0.0], "taper": ["a, 1", "b"]}
+    found = file_differences("t.csv", encode_table(table), encode_table(table | change), 1e-6)
+    assert [difference.place for difference in found] == places
+
+
+@pytest.mark.parametrize(
+    ("after", "places"),
+    [
+        (b"# Hz S RI\n1e9 0.5000001 1e-9\n", []),
+        (b"# Hz S RI\n1e9 0.50001 0\n", ["a.s1p, line 2"]),
+        (b"# Hz S MA\n1e9 0.5 0\n", ["a.s1p, line 1"]),
+        (b"# Hz S RI\n", ["a.s1p"]),
+    ],
+)
+def test_the_tolerance_on_other_text(after, places):
+    found = file_differences("a.s1p", b"# Hz S RI\n1e9 0.5 0\n", after, 1e-6)
+    assert [difference.place for difference in found] == places
 
 
 def test_diff_pairs_calls_and_compares_inputs_and_figures(record, cli):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import PurePath
 
-from apab.replay.values import ABSENT, Difference, file_differences, value_differences
+from apab.replay.files import file_differences
+from apab.replay.values import ABSENT, Difference, value_differences
 from apab.runs.reader import Bundle
 from apab.runs.records import CallRecord, KeptFile, renamed
 from apab.runs.store import kind_of
