@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -58,6 +59,12 @@ def test_stopping_abandons_the_jobs_that_wait(backend):
 def test_a_lost_local_worker_is_an_error():
     with pytest.raises(ApabError, match="ended unexpectedly"):
         LocalBackend(ComputeSettings(workers=2))(os._exit, [1, 1], no_progress)
+
+
+def test_more_workers_than_windows_allows_are_refused(monkeypatch):
+    monkeypatch.setattr("apab.compute.local.sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(InputError, match="workers = 62: Windows allows 61"):
+        LocalBackend(ComputeSettings(workers=62))
 
 
 def test_a_cluster_with_no_worker_is_not_awaited_for_ever():

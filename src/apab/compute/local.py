@@ -4,6 +4,7 @@ import atexit
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -12,17 +13,22 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from apab.compute.waiting import as_finished
-from apab.errors import ApabError
+from apab.errors import ApabError, InputError
 from apab.numeric import Progress, in_turn
 from apab.spec.compute import ComputeSettings
 
 _Job = TypeVar("_Job")
 _Answer = TypeVar("_Answer")
 
+_MOST_WORKERS_ON_WINDOWS = 61
+
 
 class LocalBackend:
     def __init__(self, settings: ComputeSettings) -> None:
         self._workers = settings.workers or 1
+        if sys.platform == "win32" and self._workers > _MOST_WORKERS_ON_WINDOWS:
+            remedy = f"Windows allows {_MOST_WORKERS_ON_WINDOWS}; use that many, or backend: dask."
+            raise InputError("compute.workers", self._workers, remedy)
         # Each call has a pool to itself, so that stopping one call does not stop another.
         self._idle: list[_Pool] = []
 

@@ -31,7 +31,7 @@ from apab.runs.store import Store
 from apab.runs.tracing import Sink, Trace, end_span, print_span, span_record
 from apab.runs.usage import ProviderUsage
 from apab.runs.versions import dependency_versions
-from apab.runs.workspace import Workspace
+from apab.runs.workspace import Workspace, move
 
 
 class Run:
@@ -224,7 +224,7 @@ class Run:
                 Journal(draft / name, self.id).create()
             sealing.write_manifest(draft, self._manifest)
             self.files.save_record(records.SETTINGS, settings, draft)
-            draft.rename(self.folder)
+            move(draft, self.folder)
         except BaseException:
             for folder in (draft, self.folder, self.files.withheld):
                 shutil.rmtree(folder, ignore_errors=True)

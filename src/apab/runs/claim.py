@@ -2,6 +2,7 @@
 
 import sqlite3
 from pathlib import Path
+from urllib.parse import quote
 
 
 class Claim:
@@ -13,10 +14,10 @@ class Claim:
 
     def __init__(self, path: Path) -> None:
         """Raises BlockingIOError if another holds the file, or if it has gone."""
+        # Not `as_uri`: SQLite refuses the host's name that it would give for a network folder.
+        uri = f"file:{quote(bytes(path))}?mode=rw"
         try:
-            self._database = sqlite3.connect(
-                f"{path.as_uri()}?mode=rw", timeout=0, uri=True, check_same_thread=False
-            )
+            self._database = sqlite3.connect(uri, timeout=0, uri=True, check_same_thread=False)
         except sqlite3.Error as error:
             raise BlockingIOError(f"{path} cannot be opened: {error}") from None
         try:

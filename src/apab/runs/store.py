@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,9 @@ class Store:
         record = {"format_version": FORMAT_VERSION, "fields": fields}
         footprint.current().stored[design_id] = (fields, data)
         if data is not None:
-            write_atomically(self.data_path(design_id), data)
+            _write_if_changed(self.data_path(design_id), data)
             record["data_sha256"] = hashlib.sha256(data).hexdigest()
-        write_atomically(self._folder / f"{design_id}.json", encode(record))
+        _write_if_changed(self._folder / f"{design_id}.json", encode(record))
         return design_id
 
     def put_by_content(self, kind: str, fields: dict[str, Any], data: bytes) -> str:
@@ -71,6 +72,14 @@ class Store:
         if design_id not in (touched := footprint.current()).stored:
             touched.used.add(design_id)
         return self._folder / f"{design_id}.h5"
+
+
+def _write_if_changed(path: Path, content: bytes) -> None:
+    """Another call may have the file open, and Windows would then not replace it."""
+    with suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    write_atomically(path, content)
 
 
 def _identify(kind: str, fields: dict[str, Any]) -> str:

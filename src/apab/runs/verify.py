@@ -85,7 +85,8 @@ def _against_receipt(bundle: Bundle, receipt: Receipt) -> Iterator[str]:
 def _changed(folder: Path, hashes: Mapping[str, str]) -> Iterator[str]:
     for name, digest in hashes.items():
         path = folder / name
-        if not (is_plain_file(path) and path.resolve().is_relative_to(folder.resolve())):
+        found = path.is_relative_to(folder) and is_plain_file(path)
+        if not (found and path.resolve().is_relative_to(folder.resolve())):
             yield f"{name} is missing."
         elif file_digest(path) != digest:
             yield f"{name} was changed."

@@ -3,8 +3,9 @@
 import os
 import secrets
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +15,7 @@ from apab.formats.project_file import Project
 from apab.runs import footprint
 
 _KEY_BYTES = 32
+_PAUSES_S = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 class Workspace:
@@ -38,7 +40,7 @@ class Workspace:
     def readable(self, field: str, path: str) -> Path:
         """`path`, if it is in the project folder or a folder that the project file lists."""
         footprint.current().named_a_path = True
-        resolved = self.once_read.get(path) or self._resolve(field, path)
+        resolved = self.once_read.get(path) or self._follow(field, path)
         if not any(map(resolved.is_relative_to, self._readable)):
             remedy = (
                 "is outside the project folder; move the file there, "
@@ -56,7 +58,7 @@ class Workspace:
         workspace_prefix = Path(self.relative(self.root)).parts
         from_project = Path(path).parts[: len(workspace_prefix)] == workspace_prefix
         base = None if from_project else self.root
-        resolved = self.once_written.get(path) or self._resolve(field, path, base)
+        resolved = self.once_written.get(path) or self._follow(field, path, base)
         if self.root not in resolved.parents:
             remedy = "is outside the workspace; give a plain name, or a path in the workspace."
             raise InputError(field, path, remedy)
@@ -101,6 +103,14 @@ class Workspace:
             raise InputError("project.workspace", self.relative(self.root), remedy)
         return folder
 
+    def _follow(self, field: str, path: str, base: Path | None = None) -> Path:
+        """A caller's path. Windows would log in to a strange server even to resolve one there."""
+        drive = Path(path).drive.casefold()
+        known = (folder.drive.casefold() for folder in self._readable)
+        if drive.startswith("\\") and drive not in known:
+            return Path(path)
+        return self._resolve(field, path, base)
+
     def _resolve(self, field: str, path: str, base: Path | None = None) -> Path:
         try:
             return ((base or self.project_folder) / Path(path).expanduser()).resolve()
@@ -113,10 +123,20 @@ def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         draft.write_bytes(content)
-        draft.replace(path)
+        move(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, waiting a little: Windows refuses while a reader or a virus scanner has a file."""
+    for pause_s in _PAUSES_S:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause_s)
+    raise PermissionError(f"{target} is read-only, or open in another program; close it there.")
 
 
 @contextmanager
