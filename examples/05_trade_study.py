@@ -3,9 +3,9 @@
 The run's bundle goes to ./workspace; `apab show latest` then describes it.
 """
 
-from apab.formats.project_file import Project
-from apab.runs.bundle import Run
-from apab.tools.dispatcher import Dispatcher
+from operator import itemgetter
+
+import apab
 
 STUDY = {
     "scenario_type": "comms",
@@ -28,10 +28,9 @@ STUDY = {
     "n_samples": 2000,
 }
 
-with Run(Project.load(), "script") as run:
-    tools = Dispatcher(run)
-    study = tools.call("system_trade_study", STUDY).json
-    print(f"{study['n_feasible']} of {study['n_total']} designs close the link. The best:")
+with apab.Session() as session:
+    study = session.call("system_trade_study", **STUDY)
+    print(f"{study['n_feasible']} of {study['n_total']} designs keep 3 dB of margin. The best:")
     for design in study["pareto"]:
         print(
             f"  {design['nx']} x {design['ny']} at {design['tx_power_w_per_elem'] * 1e3:.1f} mW: "
@@ -39,6 +38,8 @@ with Run(Project.load(), "script") as run:
         )
 
     # An id stands for the whole design, in this run or a later one.
-    cheapest = tools.call("system_evaluate", {"design": study["pareto"][0]["id"]}).json
+    cheapest_id = min(study["pareto"], key=itemgetter("cost"))["id"]
+    cheapest = session.call("system_evaluate", design=cheapest_id)
     print(f"The cheapest has a margin of {cheapest['margin_db']:.2f} dB")
-    tools.call("plot_quicklook", {"design": study["id"], "output_path": "pareto.png"})
+    plot = session.call("plot_quicklook", design=study, output_path="pareto.png")
+    print("The front is drawn in", plot["output_path"])

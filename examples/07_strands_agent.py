@@ -1,6 +1,6 @@
 """A Strands agent that drives APAB's tools over stdio, with both sides in one trace.
 
-    uv run --extra strands examples/07_strands_agent.py "Design an 8 x 8 array for 28 GHz" [FILE]
+    python examples/07_strands_agent.py "Design an 8 x 8 array for 28 GHz" [FILE]
 
 The model is the one in the project file's `llm` section. Any other Strands model may take its
 place, but always pass one: without it, Strands sends the conversation to Amazon Bedrock.
@@ -9,25 +9,34 @@ place, but always pass one: without it, Strands sends the conversation to Amazon
 import argparse
 import asyncio
 import json
+import logging
 import os
 import sys
 
 from mcp import StdioServerParameters, stdio_client
 from opentelemetry import trace
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
-from strands import Agent
-from strands.models import Model
-from strands.tools.mcp import MCPClient
 
 from apab.agent.prompts import system_prompt
 from apab.errors import ApabError
+from apab.extras import install_remedy
 from apab.formats.project_file import Project
 from apab.providers import Message, ToolSpec, load_provider, remote_notice
 from apab.runs.otlp import collector
 from apab.runs.workspace import Workspace
 
+try:
+    from strands import Agent
+    from strands.models import Model
+    from strands.tools.mcp import MCPClient
+    from strands.types.exceptions import EventLoopException
+except ModuleNotFoundError:
+    sys.exit(f"This example {install_remedy('strands')}")
+
 # Strands would otherwise put prompts, arguments and results in its spans.
 os.environ["OTEL_SEMCONV_STABILITY_OPT_IN"] = "gen_ai_unredacted_attributes="
+# It logs a traceback for each failure that it also raises, or tells the model of.
+logging.getLogger("strands").setLevel(logging.CRITICAL)
 
 
 class ProviderModel(Model):
@@ -53,22 +62,15 @@ class ProviderModel(Model):
         yield {"contentBlockStop": {}}
         for call in reply.message.tool_calls:
             arguments = call.unreadable or json.dumps(call.arguments)
-            yield {
-                "contentBlockStart": {
-                    "start": {"toolUse": {"toolUseId": call.id, "name": call.name}}
-                }
-            }
+            use = {"toolUseId": call.id, "name": call.name}
+            yield {"contentBlockStart": {"start": {"toolUse": use}}}
             yield {"contentBlockDelta": {"delta": {"toolUse": {"input": arguments}}}}
             yield {"contentBlockStop": {}}
         yield {"messageStop": {"stopReason": "end_turn" if reply.ending == "done" else "tool_use"}}
         sent, received = reply.usage.input_tokens, reply.usage.output_tokens
         usage = {"inputTokens": sent, "outputTokens": received, "totalTokens": sent + received}
-        yield {
-            "metadata": {
-                "usage": usage,
-                "metrics": {"latencyMs": round(reply.usage.latency_s * 1e3)},
-            }
-        }
+        metrics = {"latencyMs": round(reply.usage.latency_s * 1e3)}
+        yield {"metadata": {"usage": usage, "metrics": metrics}}
 
     def heard(self, blocks):
         """The user's words, or the results of the last reply's calls in their order."""
@@ -105,18 +107,17 @@ class SpanKeeper(SpanProcessor):
 
     def on_end(self, span):
         # Strands does not redact an error's text, which is in the status and among the events.
-        kept = (
-            "name",
-            "context",
-            "parent",
-            "kind",
-            "resource",
-            "attributes",
-            "start_time",
-            "end_time",
+        span = ReadableSpan(
+            span.name,
+            span.context,
+            span.parent,
+            span.resource,
+            span.attributes,
+            kind=span.kind,
+            status=trace.Status(span.status.status_code),
+            start_time=span.start_time,
+            end_time=span.end_time,
         )
-        status = trace.Status(span.status.status_code)
-        span = ReadableSpan(**{name: getattr(span, name) for name in kept}, status=status)
         with self.path.open("a", encoding="utf-8") as file:
             print(span.to_json(indent=None), file=file)
         if self.collector:
@@ -143,13 +144,9 @@ def main(prompt, file):
     tracing.add_span_processor(SpanKeeper(spans, project.config.observability.otlp_endpoint))
     trace.set_tracer_provider(tracing)
 
-    serve = [
-        "-m",
-        "apab",
-        "mcp",
-        "serve",
-        *(["--config", str(project.file)] if project.file else []),
-    ]
+    serve = ["-m", "apab", "mcp", "serve"]
+    if project.file:
+        serve += ["--config", str(project.file)]
     # The server needs the environment to know which keys to keep out of its records.
     server = StdioServerParameters(command=sys.executable, args=serve, env=dict(os.environ))
     with MCPClient(lambda: stdio_client(server)) as client:
@@ -160,16 +157,20 @@ def main(prompt, file):
             context_manager=False,
             callback_handler=None,
         )
-        limits = {"turns": llm.max_turns} | (
-            {"total_tokens": llm.max_tokens} if llm.max_tokens else {}
-        )
-        result = agent(prompt, limits=limits)
+        limits = {"turns": llm.max_turns}
+        if llm.max_tokens:
+            limits["total_tokens"] = llm.max_tokens
+        try:
+            result = agent(prompt, limits=limits)
+        except EventLoopException as wrapped:
+            raise wrapped.original_exception from None
     if result.stop_reason != "end_turn" or not str(result).strip():
         raise ApabError(f"The agent stopped before it had answered ({result.stop_reason}).")
     print(f"{result}\nStrands' spans are in {spans}; `apab show latest` has the tool calls.")
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # On Windows, a pipe could otherwise not take a θ.
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("prompt")
     parser.add_argument("file", nargs="?", help="Default: apab.yaml, if there is one")

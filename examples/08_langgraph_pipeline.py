@@ -1,6 +1,6 @@
 """The steps of `apab run` as LangGraph nodes, with a checkpoint in SQLite after each.
 
-    uv run --extra langgraph examples/08_langgraph_pipeline.py [FILE]
+    python examples/08_langgraph_pipeline.py [FILE]
 
 Kill it midway and run it again: it goes on from the first step that had not finished.
 """
@@ -12,41 +12,38 @@ import sys
 from itertools import pairwise
 from typing import Annotated, TypedDict
 
-from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.graph import END, START, StateGraph
-from langsmith import tracing_context
-
 from apab.errors import ApabError
+from apab.extras import install_remedy
 from apab.formats.project_file import Project
 from apab.pipeline import conclude, plan
 from apab.runs.bundle import Run
 from apab.runs.footprint import current_digest
 from apab.tools.dispatcher import Outcome
-from apab.tools.registry import find_tool
+
+try:
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import END, START, StateGraph
+    from langsmith import tracing_context
+except ModuleNotFoundError:
+    sys.exit(f"This example {install_remedy('langgraph')}")
 
 
 class State(TypedDict):
-    done: Annotated[list[dict], operator.add]
+    done: Annotated[list[list], operator.add]
     """Each finished step's outcome, as plain data that a checkpoint can hold."""
     report: str
     requirements_met: bool
 
 
 def outcomes(state):
-    restored = []
-    for saved in state["done"]:
-        tool = find_tool(saved["tool"])
-        result = tool.result.model_validate(saved["json"])
-        restored.append(Outcome(tool, result, saved["json"], saved["png"], saved["duration_s"]))
-    return restored
+    return [Outcome.recorded(*saved) for saved in state["done"]]
 
 
 def build_graph(run):
     def node(step):
         def take(state):
             outcome = step.take(run, outcomes(state))
-            saved = {name: getattr(outcome, name) for name in ("json", "png", "duration_s")}
-            return {"done": [{"tool": step.tool, **saved}]}
+            return {"done": [[step.tool, outcome.json, outcome.png, outcome.duration_s]]}
 
         return take
 

@@ -1,7 +1,6 @@
 """A loopback OTLP/HTTP receiver, which decodes what it is sent with the protocol's own schema."""
 
 from loopback import Loopback
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 
 class Receiver(Loopback):
@@ -18,6 +17,8 @@ class Receiver(Loopback):
 
     @property
     def spans(self):
-        requests = map(ExportTraceServiceRequest.FromString, self.bodies)
+        from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as schema
+
+        requests = map(schema.ExportTraceServiceRequest.FromString, self.bodies)
         scopes = (s for r in requests for each in r.resource_spans for s in each.scope_spans)
         return [span for scope in scopes for span in scope.spans]

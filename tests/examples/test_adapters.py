@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import distributions
 from pathlib import Path
 
 from loopback import Loopback
@@ -18,6 +19,8 @@ from apab.runs.reader import Bundle
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ARRAY = {"nx": 8, "ny": 8, "freq_hz": "27.125 GHz"}
+# Not when the package check runs these tests, with one extra alone.
+CAN_EXPORT_SPANS = any(distributions(name="opentelemetry-exporter-otlp-proto-http"))
 
 DIES_IN_MID_STEP = """
 import os, runpy, sys
@@ -45,11 +48,12 @@ def bundles(folder):
 def test_a_strands_agent_calls_the_tools_within_its_own_trace(write_project, folder):
     calls = [("pattern_compute", ARRAY), ("pattern_compute", ARRAY | {"nx": -1})]
     with Ollama() as model, Receiver() as collector:
-        model.script = [Says(calls=calls), Says("The canary is designed.")]
-        write_project(llm=model.settings, observability={"otlp_endpoint": collector.address})
+        model.script = [Says(calls=calls), Says("The canary is at θ = 0.")]
+        endpoint = collector.address if CAN_EXPORT_SPANS else None
+        write_project(llm=model.settings, observability={"otlp_endpoint": endpoint})
         done = python(folder, EXAMPLES / "07_strands_agent.py", "Design a canary.")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "The canary is designed." in done.stdout
+    assert "The canary is at θ = 0." in done.stdout
     good, bad = (event[2] for event in model.histories[-1][-2:])
     assert "directivity_dbi" in good
     assert "nx = -1" in bad
@@ -57,7 +61,7 @@ def test_a_strands_agent_calls_the_tools_within_its_own_trace(write_project, fol
     (bundle,) = bundles(folder)
     assert bundle.manifest.status == "completed"
     assert sorted(entry.status for entry in bundle.audit) == ["error", "ok"]
-    text = (folder / "workspace/strands_trace.jsonl").read_text()
+    text = (folder / "workspace/strands_trace.jsonl").read_text("utf-8")
     assert not any(
         content in text for content in ("canary", "27.125 GHz", "nx = -1", "directivity_dbi")
     )
@@ -75,8 +79,18 @@ def test_a_strands_agent_calls_the_tools_within_its_own_trace(write_project, fol
             parent = (spans[parent]["parent_id"] or "")[2:]
         assert "execute_tool pattern_compute" in ancestors
         assert ancestors[-1].startswith("invoke_agent")
-    collected = {s.name for s in collector.spans if s.trace_id.hex() == bundle.manifest.trace_id}
-    assert {"chat", "apab.tool.pattern_compute"} <= collected
+    if CAN_EXPORT_SPANS:
+        sent = {s.name for s in collector.spans if s.trace_id.hex() == bundle.manifest.trace_id}
+        assert {"chat", "apab.tool.pattern_compute"} <= sent
+
+
+def test_a_model_that_fails_under_strands_is_reported_in_one_line(write_project, folder):
+    with Ollama() as model:
+        model.script = [Says(calls=[("project_validate", {})]), (400, {"error": "no memory"})]
+        write_project(llm=model.settings)
+        done = python(folder, EXAMPLES / "07_strands_agent.py", "Go.")
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, "no memory" in line) == (1, True)
 
 
 def test_a_killed_graph_resumes_without_redoing_a_step(write_project, folder):
