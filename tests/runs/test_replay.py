@@ -12,6 +12,7 @@ from apab.formats.hdf5 import encode_arrays
 from apab.formats.table import encode_table
 from apab.replay.files import file_differences
 from apab.replay.values import value_differences
+from apab.runs.footprint import Stamp
 from apab.runs.records import FORMAT_VERSION
 from apab.runs.versions import dependency_versions
 
@@ -54,7 +55,11 @@ def test_a_copied_bundle_replays_with_its_files_and_earlier_results(
     assert not list((tmp_path / "elsewhere").iterdir())
 
 
-def test_each_call_gets_the_file_as_it_was_then(tables, call, run, cli, folder):
+@pytest.mark.parametrize("settled", [False, True])
+def test_each_call_gets_the_file_as_it_was_then(
+    tables, call, run, cli, folder, monkeypatch, settled
+):
+    monkeypatch.setattr(Stamp, "settled", settled)
     call("table_load", path="t.txt")
     (folder / "t.txt").write_text("7")
     call("table_load", path="t.txt")

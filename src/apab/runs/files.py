@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from apab.errors import ApabError
-from apab.runs.footprint import Stamp, current_digest, stamp
+from apab.runs.footprint import Stamp, stamp
 from apab.runs.records import ARTIFACTS, KeptDesign, KeptFile, UsedPath
 from apab.runs.redaction import Redaction
 from apab.runs.store import Store, ids_in
@@ -27,6 +27,7 @@ class RunFiles:
         self._scrub = redaction.scrub
         self._lock = threading.RLock()
         self._by_digest: dict[str, Path] = {}
+        self._copies: dict[tuple[Path, Stamp], KeptFile] = {}
         self.hashes: dict[Path, str] = {}
 
     def save_artifact(self, stem: str, suffix: str, content: bytes) -> Path:
@@ -83,13 +84,16 @@ class RunFiles:
         return kept
 
     def _keep_file(self, name: str, path: Path) -> KeptFile | None:
-        if (digest := current_digest(path)) is None:
+        if (now := stamp(path)) is None:
             return None
-        if known := self._by_digest.get(digest):
-            return self.describe(known)
-        content = path.read_bytes()
+        if known := self._copies.get((path, now)):
+            return known
+        settled, content = now.settled, path.read_bytes()
         is_text = b"\0" not in content
-        return self.keep(name, self._scrub(content) if is_text else content)
+        kept = self.keep(name, self._scrub(content) if is_text else content)
+        if settled:
+            self._copies[path, now] = kept
+        return kept
 
     def _save_numbered(self, folder: Path, name: str, content: bytes, digest: str) -> Path:
         with self._lock:

@@ -25,6 +25,11 @@ class Stamp(NamedTuple):
     modified_ns: int
     changed_ns: int
 
+    @property
+    def settled(self) -> bool:
+        """Whether it is old enough that any edit from now on would change it."""
+        return time.time_ns() - max(self.modified_ns, self.changed_ns) > _SETTLED_NS
+
 
 @dataclass
 class Footprint:
@@ -78,8 +83,7 @@ def current_digest(path: Path) -> str | None:
     """As `file_digest`, but a file that stays as it is is read once. None if there is no file."""
     if (now := stamp(path)) is None:
         return None
-    settled = time.time_ns() - max(now.modified_ns, now.changed_ns) > _SETTLED_NS
-    return _settled_digest(path, now) if settled else file_digest(path)
+    return _settled_digest(path, now) if now.settled else file_digest(path)
 
 
 @lru_cache(maxsize=256)
