@@ -95,6 +95,7 @@ def test_damaged_data_behind_an_id_is_refused_until_it_is_made_again(record, tab
 def test_every_library_that_computes_has_its_version_in_the_key():
     no_figures = {"click", "genai-prices", "httpx2", "jinja2", "opentelemetry-sdk", "psutil"}
     no_figures |= {"anyio", "markdown-it-py", "opentelemetry-api", "starlette", "uvicorn"}
+    no_figures |= {"markupsafe", "pillow"}
     no_figures |= {"pydantic-core"}  # Pydantic's version fixes it.
     no_figures |= {"prompt-toolkit", "rich", "ruamel-yaml", "threadpoolctl"}
     needed = {re.match(r"[\w-]+", line)[0] for line in requires("apab-rf") if "extra" not in line}
