@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from apab.unitcell.mom.currents.orders import REFINEMENT
 from apab.unitcell.mom.direct import DirectModel
 from apab.unitcell.mom.reduced import ReducedModel
 from apab.unitcell.mom.symmetry import FoldedModel, Symmetry
+from apab.unitcell.mom.tiles import TiledModel
 
 _LEAST_ERROR = 5e-4
 """What the windows, the quadrature and the reduced basis leave at any level."""
@@ -24,6 +26,16 @@ _MAX_PROBE_UNKNOWNS = 260
 _FEW_POINTS = 4
 _MANY_POINTS = 1000
 """So many points make an integral or a map, which a seam of 0.0001 does not disturb."""
+
+
+class _Sky(NamedTuple):
+    """A smooth model for a few points, which may be differentiated, and a quick one for many."""
+
+    smooth: Model
+    quick: Model
+
+    def scattering(self, points: ScanPoints) -> Complexes:
+        return (self.smooth if len(points) < _MANY_POINTS else self.quick).scattering(points)
 
 
 def converge(
@@ -43,8 +55,9 @@ def converge(
         return _refine(cell, points, region, tolerance, tick)
     symmetry = Symmetry(cell)
     if region.seamless:
-        scattering, error, model = _refine(cell, points, region, tolerance, tick)
-        return Solution(scattering, error, model and FoldedModel(model, symmetry, _MANY_POINTS))
+        solution = _refine(cell, points, region, tolerance, tick)
+        reduced = cast(ReducedModel, solution.model)
+        return solution._replace(model=_Sky(reduced, FoldedModel(TiledModel(reduced), symmetry)))
     folded, unfold = symmetry.fold(points)
     scattering, error, model = _refine(
         cell,

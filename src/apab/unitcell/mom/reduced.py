@@ -36,7 +36,9 @@ class ReducedModel:
     """
 
     def __init__(self, direct: DirectModel, region: Region, tick: Callable[[], None]) -> None:
-        basis, self._neighbours = direct.basis, direct.tail.neighbours
+        self.basis = basis = direct.basis
+        self.box = box = region.box
+        self._neighbours = direct.tail.neighbours
         self._band = _frequency_grid(direct, *region.k0)
         tails = {k0: direct.tail.at(k0) for k0 in self._band.nodes.tolist()}
         mixing, self._strengths = _dominant_currents(direct, region, tails, tick)
@@ -47,18 +49,17 @@ class ReducedModel:
         series = self._band.coefficients(np.array(samples))
         self._tail = series.reshape(series.shape[0] * series.shape[1], self.size**2)
 
-        box, window = region.box, direct.tail.core
-        opened = opened_modes(basis, box)
+        window, opened = direct.tail.core, opened_modes(basis, box)
         k_limit = np.hypot(*np.abs(opened[..., None] + box[1:, None]).max(axis=-1)).max()
-        self._core = Core(basis, window, max(window.stop, k_limit), mixing)
+        self.core = Core(basis, window, max(window.stop, k_limit), mixing)
         channels = basis.stack.n_channels + len(basis.stack.thickness)
         per_mode = channels * (channels + self.size) + basis.size
-        self._batch = max(_BATCH_ELEMENTS // (self._core.n_modes * per_mode + self.size**2), 1)
+        self._batch = max(_BATCH_ELEMENTS // (self.core.n_modes * per_mode + self.size**2), 1)
 
         def fill(points: ScanPoints) -> Impedances:
             batches = []
             for first in range(0, len(points), self._batch):
-                batches.append(self._impedances(points[first : first + self._batch], opened))
+                batches.append(self._fill(points[first : first + self._batch], opened))
                 tick()
             return Impedances(*map(np.concatenate, zip(*batches, strict=True)))
 
@@ -77,14 +78,13 @@ class ReducedModel:
         Since δS = 2xᵀ δZ x, the signs are the energy that each port stores in the major currents
         x; and last, how unlike the snapshots the currents are.
         """
-        n_ports = self._core.n_ports
+        n_ports = self.core.n_ports
         scattering = np.empty((len(points), n_ports, n_ports), dtype=complex)
         signs = np.empty((len(points), n_ports + 1))
-        impedances = self._table.at if self._table else self._impedances
 
         def solve_batch(first: int) -> int:
             place = slice(first, first + self._batch)
-            system = self._core.ported(points[place], impedances(points[place]))
+            system = self.core.ported(points[place], self.impedances(points[place]))
             scattering[place], unknowns = system.solve()
             energy = np.abs(unknowns) ** 2
             signs[place, :-1] = np.minimum(self._strengths / _MINOR_CURRENT, 1) ** 2 @ energy
@@ -100,12 +100,16 @@ class ReducedModel:
             pool.shutdown(cancel_futures=True)
         return scattering, signs
 
-    def _impedances(self, points: ScanPoints, opened: Reals = SPECULAR) -> Impedances:
+    def impedances(self, points: ScanPoints, opened: Reals = SPECULAR) -> Impedances:
+        """With the faces of the modes G = `opened`."""
+        return (self._table.at if self._table else self._fill)(points, opened)
+
+    def _fill(self, points: ScanPoints, opened: Reals) -> Impedances:
         in_frequency = self._band.polynomials(points.k0) / points.k0[:, None]
         weights = in_frequency[:, :, None] * self._neighbours.phases(points)[:, None]
         tail = weights.reshape(len(points), -1) @ self._tail
         tail = tail.reshape(len(points), self.size, self.size)
-        return self._core.impedances(points, tail, opened)
+        return self.core.impedances(points, tail, opened)
 
     def _project(self, tail: Block, mixing: Reals) -> Complexes:
         """T_R on the reduced basis, as [neighbour, i, j]. T₋R is the transpose of T_R."""

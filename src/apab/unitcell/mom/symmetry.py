@@ -92,12 +92,8 @@ class FoldedModel(NamedTuple):
 
     model: Model
     symmetry: Symmetry
-    fewest: int = 0
-    """Fewer points than this are not folded, and the model must then cover the whole region."""
 
     def scattering(self, points: ScanPoints) -> Complexes:
-        if len(points) < self.fewest:
-            return self.model.scattering(points)
         folded, unfold = self.symmetry.fold(points)
         return unfold(self.model.scattering(folded))
 

@@ -81,7 +81,7 @@ class Core:
         ]
         self._parts = parts if mixing is None or not parts else [_Mixture(parts, basis)]
         self._places = consecutive(part.size for part in self._parts)
-        self._feeds = basis.feeds if mixing is None else mixing.T @ basis.feeds
+        self.feeds = basis.feeds if mixing is None else mixing.T @ basis.feeds
         self.n_ports = basis.feeds.shape[1] + 2 * len(basis.stack.faces)
         self.n_modes = len(basis.lattice.reciprocal(window.stop)[0])
 
@@ -95,7 +95,7 @@ class Core:
         outer = np.array(basis.stack.faces).T
         to_faces = kernel[:, :n_opened, outer] / area**0.5
         faces = kernel[:, :n_opened, outer[:, :, None], outer[:, None]]
-        drive, sense = np.empty((2, *faces.shape[:-1], len(self._feeds)), dtype=complex)
+        drive, sense = np.empty((2, *faces.shape[:-1], len(self.feeds)), dtype=complex)
 
         kernel *= (self._window(modes.k) / area)[..., None, None]
         sources = [part.sources(modes) for part in self._parts]
@@ -114,20 +114,27 @@ class Core:
 
     def ported(self, points: ScanPoints, impedances: Impedances) -> System:
         """With waves on the feeds, and plane waves as Norton sources on the faces."""
-        n_points, (size, n_feeds), n_ports = len(points), self._feeds.shape, self.n_ports
-        # Past broadside the mode's own axes turn round, and the ports' do not.
-        roots = np.sqrt(air_admittances(points.k0 * points.sine, points.k0))
-        roots = (roots * np.where(points.sine < 0, -1, 1)[:, None])[..., None, None]
+        n_points, (size, n_feeds), n_ports = len(points), self.feeds.shape, self.n_ports
+        roots = port_roots(points)[..., None, None]
         bare = np.zeros((n_points, n_ports, n_ports), dtype=complex)
         drive, sense = np.empty((2, n_points, n_ports, size), dtype=complex)
         bare[:, :n_feeds, :n_feeds] = np.diag(self._basis.unloaded_reflection)
-        drive[:, :n_feeds] = sense[:, :n_feeds] = self._feeds.T
+        drive[:, :n_feeds] = sense[:, :n_feeds] = self.feeds.T
         for pol, root in enumerate(roots.swapaxes(0, 1)):
             ports, faces = slice(n_feeds + pol, None, 2), impedances.faces[:, 0, pol]
             bare[:, ports, ports] = 2 * root**2 * faces - np.eye(faces.shape[-1])
             drive[:, ports] = root * impedances.drive[:, 0, pol]
             sense[:, ports] = root * impedances.sense[:, 0, pol]
         return System(impedances.matrix, drive.mT, sense, bare)
+
+
+def port_roots(points: ScanPoints) -> Complexes:
+    """√Y of the plane waves, [point, pol], signed as the specular mode's axes are to the ports'.
+
+    Past broadside the mode's own axes turn round, and the ports' do not.
+    """
+    roots = np.sqrt(air_admittances(points.k0 * points.sine, points.k0))
+    return np.asarray(roots * np.where(points.sine < 0, -1, 1)[:, None])
 
 
 class _Mixture:

@@ -32,6 +32,11 @@ def opened_modes(basis: Basis, box: Reals) -> Reals:
     return g[:, closest < near]
 
 
+def excess_of_air(modes: Modes, points: ScanPoints) -> Complexes:
+    """By how much air's admittance exceeds the resistor's, as [point, mode, pol]."""
+    return air_admittances(modes.k, points.k0[:, None]) - 1
+
+
 class Table:
     """Chebyshev series through `fill` at the nodes of three `grids`."""
 
@@ -44,9 +49,9 @@ class Table:
     ) -> None:
         self._grids, self._opened = grids, opened
         nodes = ScanPoints.phased(*np.meshgrid(*(grid.nodes for grid in grids), indexing="ij"))
-        modes, excess = self._air(nodes)
+        modes = Modes.of(nodes, *opened)
         # TE and TM have no direction at k = 0, where x and y are smooth.
-        parts = _turned(fill(nodes).shunted(-excess), -modes.alpha)
+        parts = _turned(fill(nodes).shunted(-excess_of_air(modes, nodes)), -modes.alpha)
         self._shapes = [part.shape[1:] for part in parts]
         self._places = consecutive(math.prod(shape) for shape in self._shapes)
         self.n_entries = self._places[-1].stop
@@ -75,7 +80,8 @@ class Table:
         last = max(sizes[-1], rate * sizes[-2])
         return math.ceil(math.log(_TOLERANCE / last, rate) + 0.3) if last > _TOLERANCE else 0
 
-    def at(self, points: ScanPoints) -> Impedances:
+    def at(self, points: ScanPoints, wanted: Reals) -> Impedances:
+        """With the faces of the `wanted` modes, which are among those that were opened."""
         terms = np.ones((len(self._series), len(points)))
         coordinates = (points.k0, points.kx, points.ky)
         for grid, values, degrees in zip(self._grids, coordinates, self._degrees, strict=True):
@@ -85,13 +91,12 @@ class Table:
             (weight @ self._series[:, place].view(float)).view(complex).reshape(-1, *shape)
             for weight, place, shape in zip(weights, self._places, self._shapes, strict=True)
         )
-        modes, excess = self._air(points)
-        return _turned(Impedances(*parts), modes.alpha).shunted(excess)
-
-    def _air(self, points: ScanPoints) -> tuple[Modes, Complexes]:
-        """The opened modes, and by how much air's admittance exceeds the resistor's."""
         modes = Modes.of(points, *self._opened)
-        return modes, air_admittances(modes.k, points.k0[:, None]) - 1
+        matrix, *outer = _turned(Impedances(*parts), modes.alpha).shunted(
+            excess_of_air(modes, points)
+        )
+        chosen = (wanted[..., None] == self._opened[:, None]).all(axis=0).argmax(axis=1)
+        return Impedances(matrix, *(part[:, chosen] for part in outer))
 
 
 def tabulate(
