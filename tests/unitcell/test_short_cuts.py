@@ -1,4 +1,4 @@
-"""Symmetry, the reduced basis and the table change nothing: each agrees with the full equations."""
+"""Symmetry, the reduced basis, the table and the tiles each agree with the full equations."""
 
 import numpy as np
 import pytest
@@ -6,10 +6,12 @@ from unitcell.cells import MM, fed_patch, gap, layer, patch, probe
 
 from apab.unitcell.lattice import ScanPoints, wavenumber
 from apab.unitcell.model import Region
+from apab.unitcell.mom import dense
 from apab.unitcell.mom.currents.basis import Basis
 from apab.unitcell.mom.direct import DirectModel
 from apab.unitcell.mom.reduced import ReducedModel
 from apab.unitcell.mom.symmetry import FoldedModel, Symmetry
+from apab.unitcell.mom.tiles import TiledModel
 
 K0 = wavenumber(28e9)
 FREE = {"ground_plane": False, "layers": [layer(0.8, 3.5, 0.01)]}
@@ -56,6 +58,47 @@ def test_the_table_holds_across_grating_onset_and_beyond_visible_space(changes):
     errors = np.abs(model.scattering(points) - direct.scattering(points))
     assert errors[points.sine < 1].max() < 3e-4
     assert errors[:, 0, 0].max() < 3e-4
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"dx_m": 9 * MM, "lattice": "skewed", "skew_m": -2 * MM},
+        FREE | {"dx_m": 7 * MM, "patches": [patch(3.6, 0.3)], "feeds": [gap(0.2)]},
+        {"patches": [patch(3.3, 3.3)], "feeds": [probe(0.8), probe(0, 0.8)]},
+        # So narrow a resonance that scan alone crosses it, and tiles have to be cut up.
+        {
+            "layers": [layer(0.03, 2.2)],
+            "patches": [patch(3.59, 3.8)],
+            "feeds": [probe(0.4, 0, 0.04)],
+        },
+    ],
+)
+def test_tiles_hold_across_grating_onset_and_blind_angles(changes):
+    direct = DirectModel(Basis(fed_patch(**changes), K0, 0))
+    region = Region((K0, K0), (0, 1.1), np.radians(np.arange(0, 360, 15)), n_later=10_000)
+    model = ReducedModel(direct, region, lambda: None)
+    onset = direct.basis.lattice.grating_onset(K0, 0.25) or 0.9
+    sines = [*(onset + np.linspace(-0.1, 0.1, 201)), 0, -0.4, 0.999, 1.001, 1.1]
+    rng = np.random.default_rng(0)
+    points = ScanPoints.of(K0, sines, 0.25).followed_by(
+        ScanPoints.of(K0, rng.uniform(0, 1, 200), rng.uniform(0, 2, 200))
+    )
+    tiled = TiledModel(model).scattering(points)
+    assert np.abs(tiled - model.scattering(points))[points.sine < 1].max() < 2e-5
+    few = slice(None, None, 40)
+    assert np.abs(tiled[few] - direct.scattering(points[few]))[:, 0, 0].max() < 3e-4
+
+
+@pytest.mark.parametrize("condition", [1e2, 1e9])
+def test_a_large_system_is_solved_in_full_precision_however_it_is_conditioned(condition):
+    rng = np.random.default_rng(0)
+    turn, _ = np.linalg.qr(rng.normal(size=(420, 420)))
+    units = np.geomspace(1e-15, 1e15, 420)[:, None]
+    matrix = units * (turn * np.geomspace(1, 1j / condition, 420) @ turn.T) * units.T
+    wanted = rng.normal(size=(420, 2)) / units
+    (found,) = dense.solve(matrix[None], (matrix @ wanted)[None])
+    assert np.abs((found - wanted) * units).max() < 1e-10 + condition * 1e-13
 
 
 def test_an_invisible_scan_reflects_everything():

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 
 from apab.errors import InputError
+from apab.extras import install_remedy
 from apab.numeric import Mapper, in_turn
 from apab.spec.cell import UnitCell
 from apab.spec.cell_limits import beyond_mom
@@ -29,10 +30,8 @@ def converge(
         return mom.converge(cell, points, region, tolerance, tick)
     if find_spec("ngsolve") is None:
         features = " and ".join(beyond_mom(cell))
-        remedy = (
-            "needs NGSolve, which the edgefem extra installs: pip install 'apab-rf[edgefem]'. "
-            + (f"No other solver covers {features}." if features else "Or use solver: mom.")
-        )
+        instead = f"No other solver covers {features}." if features else "Or use solver: mom."
+        remedy = f"{install_remedy('edgefem')} {instead}"
         raise InputError("solver", "fem", remedy)
     from apab.unitcell.fem import convergence as fem
 

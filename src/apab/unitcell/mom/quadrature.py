@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from apab.numeric import Complexes, Reals
+from apab.unitcell.mom.dense import product
 
 KAISER_BETA = 10.0
 """The usual shape of a window. What escapes its confinement falls as e^{−β}."""
@@ -21,13 +22,6 @@ _RADIANS_PER_PIECE = 80.0
 _PIECES_AT_ONCE = 128
 
 _gauss = cache(legendre.leggauss)
-
-
-def product(left: Complexes | Reals, right: Complexes | Reals) -> Complexes:
-    """left @ right, at half NumPy's cost where only `right` is complex."""
-    if np.iscomplexobj(left) or not np.iscomplexobj(right):
-        return np.asarray(left @ right)
-    return np.asarray((left @ np.ascontiguousarray(right).view(float)).view(complex))
 
 
 def chebyshev_polynomials(t: Reals, count: int) -> Reals:
@@ -117,6 +111,14 @@ class Window:
         return roll_off((k - self.start) / self.width, self.beta)
 
 
+_TO_LAGRANGE = np.linalg.inv(chebyshev_polynomials(_gauss(_PANEL_ORDER)[0], _PANEL_ORDER))
+
+
+def _lagrange(fraction: Reals) -> Reals:
+    """Each node's polynomial at a `fraction` of the way across a panel, on a new last axis."""
+    return chebyshev_polynomials(2 * fraction - 1, _PANEL_ORDER) @ _TO_LAGRANGE
+
+
 class Panels:
     """Piecewise polynomial interpolation, with Gauss nodes between consecutive `edges`."""
 
@@ -125,15 +127,11 @@ class Panels:
         self._widths = np.diff(self.edges)
         points, _ = _gauss(_PANEL_ORDER)
         self.nodes = (self.edges[:-1, None] + np.outer(self._widths, points + 1) / 2).ravel()
-        self._to_lagrange = np.linalg.inv(chebyshev_polynomials(points, _PANEL_ORDER))
-
-    def _lagrange(self, fraction: Reals) -> Reals:
-        return chebyshev_polynomials(2 * fraction - 1, _PANEL_ORDER) @ self._to_lagrange
 
     def interpolation(self, k: Reals, scale: Reals) -> sparse.csr_array:
         """The matrix that takes values at the nodes to `scale` times the values at k."""
         panel = np.clip(np.searchsorted(self.edges, k) - 1, 0, len(self._widths) - 1)
-        weights = self._lagrange((k - self.edges[panel]) / self._widths[panel]) * scale[:, None]
+        weights = _lagrange((k - self.edges[panel]) / self._widths[panel]) * scale[:, None]
         columns = panel[:, None] * _PANEL_ORDER + np.arange(_PANEL_ORDER)
         rows = np.arange(len(k) + 1) * _PANEL_ORDER
         return sparse.csr_array(
@@ -165,7 +163,7 @@ class Panels:
             case, panel = np.divmod(spot, len(self._widths))
             step = spans[case, panel] / counts[spot]
             into = step * (place + (points + 1) / 2)
-            rule = self._lagrange(into / self._widths[panel]) * (step * weights / 2)[..., None]
+            rule = _lagrange(into / self._widths[panel]) * (step * weights / 2)[..., None]
             pieces = integrate(self.edges[panel] + into, case, rule.mT)
             for index, piece in zip(spot.ravel().tolist(), pieces, strict=True):
                 totals[index] = totals[index] + piece if index in totals else piece

@@ -1,21 +1,22 @@
 """The equations on the few dozen currents that flow in a region, for solving it at many points."""
 
 import math
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from apab.numeric import Complexes, Reals
 from apab.unitcell.lattice import SPECULAR, ScanPoints
 from apab.unitcell.model import Region
+from apab.unitcell.mom.dense import congruent
 from apab.unitcell.mom.direct import DirectModel
 from apab.unitcell.mom.quadrature import ChebyshevGrid
-from apab.unitcell.mom.system import Core, Impedances, congruent
+from apab.unitcell.mom.system import Core, Impedances
 from apab.unitcell.mom.table import Table, opened_modes, tabulate
-from apab.unitcell.mom.tail.reactions import Block
+from apab.unitcell.mom.tail.reactions import Fill
+from apab.unitcell.mom.threads import side_by_side
 
 _PROJECTION_TOLERANCE = 2e-4
 _INTERPOLATION_TOLERANCE = 1e-5
@@ -25,7 +26,6 @@ _THRESHOLDS = 2e-3 / 1.4 ** np.arange(12)
 _MINOR_CURRENT = 0.05
 """Weaker currents can resonate on their own in the projection, with little effect on S."""
 _BATCH_ELEMENTS = 400_000
-_WORKERS = min(os.cpu_count() or 1, 4)
 
 
 class ReducedModel:
@@ -40,12 +40,13 @@ class ReducedModel:
         self.box = box = region.box
         self._neighbours = direct.tail.neighbours
         self._band = _frequency_grid(direct, *region.k0)
-        tails = {k0: direct.tail.at(k0) for k0 in self._band.nodes.tolist()}
+        nodes = self._band.nodes.tolist()
+        tails = dict(zip(nodes, direct.each(direct.tail.at, nodes), strict=True))
         mixing, self._strengths = _dominant_currents(direct, region, tails, tick)
         self.size = len(self._strengths)
 
         # k₀Z has no pole at zero frequency, so it is nearly a polynomial.
-        samples = [k0 * self._project(tail, mixing) for k0, tail in tails.items()]
+        samples = list(direct.each(lambda k0: k0 * self._project(tails[k0], mixing), nodes))
         series = self._band.coefficients(np.array(samples))
         self._tail = series.reshape(series.shape[0] * series.shape[1], self.size**2)
 
@@ -91,13 +92,8 @@ class ReducedModel:
             signs[place, -1] = energy.sum(axis=2) @ self._strengths**-2
             return first + len(unknowns)
 
-        firsts = range(0, len(points), self._batch)
-        pool = ThreadPoolExecutor(_WORKERS)  # NumPy lets go of the interpreter while it works
-        try:
-            for done in (pool.map if len(firsts) > 1 else map)(solve_batch, firsts):
-                tick(done)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for done in side_by_side(solve_batch, range(0, len(points), self._batch)):
+            tick(done)
         return scattering, signs
 
     def impedances(self, points: ScanPoints, opened: Reals = SPECULAR) -> Impedances:
@@ -111,19 +107,28 @@ class ReducedModel:
         tail = tail.reshape(len(points), self.size, self.size)
         return self.core.impedances(points, tail, opened)
 
-    def _project(self, tail: Block, mixing: Reals) -> Complexes:
+    def _project(self, tail: Fill, mixing: Reals) -> Complexes:
         """T_R on the reduced basis, as [neighbour, i, j]. T₋R is the transpose of T_R."""
         occupied = self._neighbours.occupied
         columns, rows = np.eye(len(self._neighbours.x)), np.eye(len(self._neighbours.y))
-        half = [
-            congruent(tail(columns[i, None], rows[j, None]), mixing)
-            for i, j in occupied[: len(occupied) // 2 + 1]
-        ]
+        half, whole = [], np.empty((len(mixing), len(mixing)), dtype=complex)
+        for i, j in occupied[: len(occupied) // 2 + 1]:
+            tail(columns[i, None], rows[j, None], whole)
+            half.append(congruent(whole, mixing))
         return np.array(half + [matrix.T for matrix in half[-2::-1]])
 
 
+class _Snapshot(NamedTuple):
+    unknowns: Complexes
+    """[unknown, port]"""
+    scale: Reals
+    """What puts volts and amperes on one scale, that of energy."""
+    error: float
+    """In S, from the currents that were known before."""
+
+
 def _dominant_currents(
-    direct: DirectModel, region: Region, tails: dict[float, Block], tick: Callable[[], None]
+    direct: DirectModel, region: Region, tails: dict[float, Fill], tick: Callable[[], None]
 ) -> tuple[Reals, Reals]:
     """The proper orthogonal decomposition of direct solutions.
 
@@ -132,15 +137,22 @@ def _dominant_currents(
     if not direct.basis.size:
         return np.zeros((0, 0)), np.zeros(0)
     snapshots: list[Complexes] = []
-    systems = (
-        direct.system(region.sample(index, k0), tails[k0])
-        for index, k0 in enumerate(cycle(reversed(tails)))
-    )
+    places = enumerate(cycle(reversed(tails)))
+
+    def solve_next(count: int, mixing: Reals | None) -> Iterator[_Snapshot]:
+        def solve(place: tuple[int, float]) -> _Snapshot:
+            system = direct.system(region.sample(*place), tails[place[1]])
+            scattering, unknowns = system.solve()
+            predicted = scattering if mixing is None else system.projected(mixing).solve()[0]
+            scale = np.abs(system.matrix[0].diagonal()) ** 0.5
+            return _Snapshot(unknowns[0], scale, np.abs(predicted - scattering).max())
+
+        return direct.each(solve, list(islice(places, count)))
+
     scale = np.zeros(direct.basis.size)
-    for system in islice(systems, 2 * _SNAPSHOTS_PER_ROUND):
-        snapshots.append(system.solve()[1][0])
-        # This puts volts and amperes on one scale, that of energy.
-        scale = np.maximum(scale, np.abs(system.matrix[0].diagonal()) ** 0.5)
+    for snapshot in solve_next(2 * _SNAPSHOTS_PER_ROUND, None):
+        snapshots.append(snapshot.unknowns)
+        scale = np.maximum(scale, snapshot.scale)
         tick()
 
     def decompose(threshold: float) -> tuple[Reals, Reals]:
@@ -153,10 +165,9 @@ def _dominant_currents(
     for threshold in _THRESHOLDS:
         mixing, _ = decompose(threshold)
         error = 0.0
-        for system in islice(systems, _SNAPSHOTS_PER_ROUND):
-            scattering, unknowns = system.solve()
-            snapshots.append(unknowns[0])
-            error = max(error, np.abs(system.projected(mixing).solve()[0] - scattering).max())
+        for snapshot in solve_next(_SNAPSHOTS_PER_ROUND, mixing):
+            snapshots.append(snapshot.unknowns)
+            error = max(error, snapshot.error)
             tick()
         if error < _PROJECTION_TOLERANCE:
             break

@@ -10,7 +10,8 @@ from apab.unitcell.lattice import SPECULAR, Modes, ScanPoints
 from apab.unitcell.mom.currents.basis import Basis, consecutive
 from apab.unitcell.mom.currents.patch import PatchSpectrum
 from apab.unitcell.mom.currents.probe import ProbeSpectrum
-from apab.unitcell.mom.quadrature import Window, product
+from apab.unitcell.mom.dense import congruent, solve
+from apab.unitcell.mom.quadrature import Window
 from apab.unitcell.mom.stack import air_admittances
 
 
@@ -28,7 +29,7 @@ class System:
 
     def solve(self) -> tuple[Complexes, Complexes]:
         """S[point, i, j], and the unknowns [point, unknown, port]."""
-        unknowns = np.asarray(np.linalg.solve(self.matrix, self.drive), dtype=complex)
+        unknowns = solve(self.matrix, self.drive)
         return self.bare - 2 * self.sense @ unknowns, unknowns
 
     def projected(self, mixing: Reals) -> "System":
@@ -150,8 +151,3 @@ class _Mixture:
         for part in self._parts:
             total[:, :, part.channels] += part.sources(modes)
         return total
-
-
-def congruent(matrix: Complexes, mixing: Reals) -> Complexes:
-    """mixingᵀ · matrix · mixing, with the larger product in real arithmetic."""
-    return product(mixing.T, matrix) @ mixing

@@ -13,7 +13,8 @@ import numpy as np
 from apab.numeric import Complexes, Reals
 from apab.unitcell.lattice import Modes, ScanPoints
 from apab.unitcell.mom.currents.basis import Basis, consecutive
-from apab.unitcell.mom.quadrature import ChebyshevGrid, product
+from apab.unitcell.mom.dense import product
+from apab.unitcell.mom.quadrature import ChebyshevGrid
 from apab.unitcell.mom.stack import air_admittances
 from apab.unitcell.mom.system import Impedances
 

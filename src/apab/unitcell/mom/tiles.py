@@ -13,7 +13,8 @@ import numpy as np
 
 from apab.numeric import Complexes, Indices, Reals
 from apab.unitcell.lattice import Modes, ScanPoints
-from apab.unitcell.mom.quadrature import ChebyshevGrid, product
+from apab.unitcell.mom.dense import product
+from apab.unitcell.mom.quadrature import ChebyshevGrid
 from apab.unitcell.mom.reduced import ReducedModel
 from apab.unitcell.mom.system import Impedances, port_roots
 from apab.unitcell.mom.table import excess_of_air, opened_modes
@@ -95,7 +96,8 @@ class TiledModel:
         roots, bare = np.ones((n_ports, len(points)), dtype=complex), -np.ones(n_ports)
         roots[self._n_feeds :] = np.tile(port_roots(points), len(self._basis.stack.faces)).T
         bare[: self._n_feeds] = self._basis.unloaded_reflection
-        return np.moveaxis(network * roots * (2 * roots[:, None]), -1, 0) + np.diag(bare)
+        network *= roots * (2 * roots[:, None])
+        return np.asarray(np.moveaxis(network, -1, 0) + np.diag(bare))
 
     def _turn(self, network: Complexes, angle: Reals) -> None:
         """From the polarisations (y, x) to (TE, TM) at `angle[point, mode]`, in place."""

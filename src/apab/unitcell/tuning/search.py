@@ -107,8 +107,11 @@ def _tune(family: Family, solver: _Solver) -> TunedCell:
     promised = math.inf
     while True:
         cell = family.cell(x, digits=4)
-        response = solver.swept(cell, sweep)
-        results.append(TunedCell(cell, sweep, response, at_bounds))
+        # The first sweep serves to correct the search, and is not worth raising the orders for.
+        final = math.isfinite(promised)
+        response = solver.swept(cell, sweep, TOLERANCE if final else math.inf)
+        if final or response.convergence_error <= TOLERANCE:
+            results.append(TunedCell(cell, sweep, response, at_bounds))
         exact = response.between_feeds.reshape(len(grid), -1)
         mismatch = np.abs(exact).max(axis=1)
         if len(results) > _CORRECTIONS or abs(mismatch.max() - promised) < _AGREEMENT:

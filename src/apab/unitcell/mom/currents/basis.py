@@ -61,7 +61,7 @@ class Basis:
         self.slices, self.size = consecutive(sizes), sum(sizes)
         # Beyond this wavenumber, the patches' reactions fall off as a simple power.
         axes = [axis.asymptotic_k for patch in self.patches for axis in (patch.x, patch.y)]
-        self.asymptotic_k = max([0.0, *axes, *(40 / orders.detail(p) for p in cell.patches)])
+        self.asymptotic_k = max([0.0, *axes, *(40 / detail for detail in orders.details)])
         self.feeds, self.unloaded_reflection = self._feed_ports()
 
     @property
@@ -75,16 +75,22 @@ class Basis:
         x, y = (centres + halves).max(axis=0) - (centres - halves).min(axis=0)
         return x, y
 
-    def local_reactions(self, k0: float) -> Complexes:
-        """What the feeds' loads, the coax's evanescent modes and lossy metal add to the matrix."""
-        loads = (self.feeds * self.unloaded_reflection) @ self.feeds.T
+    def local_reactions(self, k0: float) -> list[tuple[slice, Complexes]]:
+        """Diagonal blocks from the feeds' loads, the coax's evanescent modes and lossy metal."""
+        blocks = [
+            (place, (feeds * self.unloaded_reflection) @ feeds.T)
+            for place in self.slices
+            if (feeds := self.feeds[place]).any()
+        ]
         for probe, place in zip(self.probes, self.slices[len(self.patches) :], strict=True):
+            admittances = np.zeros(probe.size, dtype=complex)
             for index, mode in probe.coax_modes.items():
-                loads[place.start + index, place.start + index] += mode.admittance(k0)
-        if self.stack.skin:
-            for place, loss in zip(self.slices, self._losses, strict=True):
-                loads[place, place] += self.stack.skin * math.sqrt(k0) * loss
-        return loads
+                admittances[index] = mode.admittance(k0)
+            blocks.append((place, np.diag(admittances)))
+        if skin := self.stack.skin * math.sqrt(k0):
+            losses = (np.asarray(skin * loss, dtype=complex) for loss in self._losses)
+            blocks += zip(self.slices, losses, strict=True)
+        return blocks
 
     @cached_property
     def _losses(self) -> list[Reals]:

@@ -28,6 +28,7 @@ class Orders:
         self.kappas = k0_max * np.sqrt(np.abs(self.permittivity))
         reached = [cell.patches[pin.patch].layer + 1 for pin in self._pins.values()]
         self.probe_layers = max(reached, default=0)
+        self.details = [self._detail(patch) for patch in cell.patches]
 
     @property
     def needs_hoop_current(self) -> bool:
@@ -55,7 +56,7 @@ class Orders:
         nodes: Reals = np.interp(np.linspace(measure[0], measure[-1], count + 1), measure, z)
         return np.diff(nodes)
 
-    def detail(self, patch: Patch) -> float:
+    def _detail(self, patch: Patch) -> float:
         """The least distance over which the field at a patch's edges changes."""
         cell = self._cell
         distances = [patch.length_m / 2, patch.width_m / 2]
@@ -71,7 +72,7 @@ class Orders:
         patch = self._cell.patches[index]
         centre, half = (patch.x_m, patch.y_m)[axis], (patch.length_m, patch.width_m)[axis] / 2
         # Chebyshev polynomials resolve w/P² at an edge, and w/P in the middle.
-        edge_order = min(2 + 0.8 * math.sqrt(half / self.detail(patch)), 9)
+        edge_order = min(2 + 0.8 * math.sqrt(half / self.details[index]), 9)
         wave_order = 0.8 * half * self.kappas[patch.layer : patch.layer + 2].max()
         # A step of two adds a function of each parity, so that it shows in any mode.
         step = max(2 * self._level, round((self._refinement - 1) * edge_order))

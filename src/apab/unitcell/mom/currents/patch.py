@@ -11,10 +11,13 @@ import numpy as np
 
 from apab.numeric import Complexes, Reals
 from apab.unitcell.lattice import Modes
-from apab.unitcell.mom.quadrature import ChebyshevGrid, product
+from apab.unitcell.mom.dense import product
+from apab.unitcell.mom.quadrature import ChebyshevGrid
 from apab.unitcell.mom.stack import Sheet
 from apab.unitcell.mom.transforms import bump, bump_spectrum, chebyshev_spectra, lambdas
 
+DIVERGENCE = np.s_[1:, :], np.s_[:, 1:]
+"""Which products cₚ c_q are the divergences of the unknowns along x, and of those along y."""
 _REDUNDANT = 1e-4
 
 
@@ -67,8 +70,10 @@ class AxisBasis:
         """[charge, k]"""
         x, centred = k * self.half_width, np.exp(1j * k * self.centre)
         charges = list(chebyshev_spectra(self._order, x).T * centred)
-        for centre, radius, derivatives in self._bumps:
-            shape = bump_spectrum(k * radius) * np.exp(1j * k * centre)
+        spectra = bump_spectrum(np.outer([b.radius for b in self._bumps], k))
+        shifts = {centre: np.exp(1j * k * centre) for centre in {b.centre for b in self._bumps}}
+        for (centre, radius, derivatives), spectrum in zip(self._bumps, spectra, strict=True):
+            shape = spectrum * shifts[centre]
             charges += [
                 shape * (-1j * k * radius) ** n if n else shape - charges[0] for n in derivatives
             ]
@@ -112,11 +117,9 @@ class PatchBasis:
 
     def __init__(self, x: AxisBasis, y: AxisBasis, sheet: Sheet) -> None:
         self.x, self.y, self.sheet = x, y, sheet
-        products = np.arange(x.size * y.size).reshape(x.size, y.size)
-        # The divergence of each unknown is one product cₚ c_q.
-        self.divergence = np.concatenate([products[1:].ravel(), products[:, 1:].ravel()])
-        self.n_along_x = products[1:].size
-        self.size = len(self.divergence)
+        n_along_x = (x.size - 1) * y.size
+        self.size = n_along_x + x.size * (y.size - 1)
+        self.halves = slice(n_along_x), slice(n_along_x, self.size)
 
     def gap_current(self, gap: float) -> Reals:
         """The mean current that each unknown carries through a gap in the longer side."""
@@ -136,7 +139,7 @@ class PatchSpectrum:
         te, tm = patch.sheet
         self.channels = slice(te, tm + 1, tm - te)
         self.size = patch.size if mixing is None else mixing.shape[1]
-        self._mixings = None if mixing is None else np.split(mixing, [patch.n_along_x])
+        self._mixings = None if mixing is None else [mixing[half] for half in patch.halves]
         self._tables = []
         for axis in (patch.x, patch.y):
             grid = ChebyshevGrid.resolving(-k_limit, k_limit, abs(axis.centre) + axis.half_width)

@@ -15,12 +15,12 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from apab.numeric import Complexes, Reals
+from apab.numeric import Complexes
 from apab.unitcell.mom.currents.basis import Basis
 from apab.unitcell.mom.quadrature import Window
 from apab.unitcell.mom.tail.grid import TailGrid
 from apab.unitcell.mom.tail.neighbours import Neighbours
-from apab.unitcell.mom.tail.reactions import Block, PatchPair, PatchProbe, ProbePair
+from apab.unitcell.mom.tail.reactions import Fill, PatchPair, PatchProbe, ProbePair, Weights
 
 _CORE_MARGIN = 1.3
 """The tail starts this far above the slowest surface wave."""
@@ -51,23 +51,24 @@ class Tail:
         for (first, rows), (second, columns) in combinations_with_replacement(probes, 2):
             self._pairs.append((rows, columns, ProbePair(grid, first, second)))
 
-    def at(self, k0: float) -> Block:
+    def at(self, k0: float) -> Fill:
         """Σ_R w(R) T_R at one frequency, as a function of the weights.
 
         The feeds' terminations and the metal's loss are local too, and count as part of T₀.
         """
         kernel = self._basis.stack.kernel(self._grid.radial.nodes, np.array(k0))
-        blocks: list[tuple[slice, slice, Block]] = [
+        blocks: list[tuple[slice, slice, Fill]] = [
             (rows, columns, pair.at(kernel)) for rows, columns, pair in self._pairs
         ]
         local = self._basis.local_reactions(k0)
 
-        def weighted_sum(wx: Complexes | Reals, wy: Complexes | Reals) -> Complexes:
-            matrix: Complexes = local * (wx[:, wx.shape[1] // 2] @ wy[:, wy.shape[1] // 2])
-            for rows, columns, block in blocks:
-                matrix[rows, columns] += block(wx, wy)
+        def weighted_sum(wx: Weights, wy: Weights, matrix: Complexes) -> None:
+            for rows, columns, fill in blocks:
+                fill(wx, wy, matrix[rows, columns])
                 if rows != columns:  # reciprocity: T₋R is the transpose of T_R
-                    matrix[columns, rows] += block(wx[:, ::-1], wy[:, ::-1]).T
-            return matrix
+                    fill(wx[:, ::-1], wy[:, ::-1], matrix[columns, rows].T)
+            if own := wx[:, wx.shape[1] // 2] @ wy[:, wy.shape[1] // 2]:
+                for place, block in local:
+                    matrix[place, place] += own * block
 
         return weighted_sum

@@ -7,7 +7,8 @@ import numpy as np
 from apab.numeric import Complexes, Indices, Reals
 from apab.unitcell.mom.currents.patch import AxisBasis
 from apab.unitcell.mom.currents.probe import ProbeBasis
-from apab.unitcell.mom.quadrature import Panels, product, roll_off
+from apab.unitcell.mom.dense import product
+from apab.unitcell.mom.quadrature import Panels, roll_off
 from apab.unitcell.mom.tail.grid import TailGrid
 
 

@@ -38,10 +38,10 @@ class Neighbours:
         along_x, along_y = self._axis_phases(points)
         return along_x[:, self.occupied[:, 0]] * along_y[:, self.occupied[:, 1]]
 
-    def separable_phases(self, point: ScanPoints) -> tuple[Complexes, Complexes]:
-        """e^{jk_t·R} for one point, as a sum of products of weights [term, x] and [term, y]."""
-        along_x, along_y = self._axis_phases(point)
-        return along_x * self._columns, along_y * self._rows
+    def separable_phases(self, points: ScanPoints) -> tuple[Complexes, Complexes]:
+        """e^{jk_t·R} as a sum of products of weights [point, term, x] and [point, term, y]."""
+        along_x, along_y = self._axis_phases(points)
+        return along_x[:, None] * self._columns, along_y[:, None] * self._rows
 
     def _axis_phases(self, points: ScanPoints) -> tuple[Complexes, Complexes]:
         return np.exp(1j * np.outer(points.kx, self.x)), np.exp(1j * np.outer(points.ky, self.y))

@@ -6,20 +6,24 @@ integral separates into x and y. Between probes it is a Hankel transform.
 """
 
 from collections.abc import Callable
+from itertools import product as pairs
 from typing import TypeAlias
 
 import numpy as np
 
 from apab.numeric import Complexes, Indices, Reals
-from apab.unitcell.mom.currents.patch import PatchBasis
+from apab.unitcell.mom.currents.patch import DIVERGENCE, PatchBasis
 from apab.unitcell.mom.currents.probe import ProbeBasis
-from apab.unitcell.mom.quadrature import product, roll_off
+from apab.unitcell.mom.dense import product
+from apab.unitcell.mom.quadrature import roll_off
 from apab.unitcell.mom.tail.grid import TailGrid
 from apab.unitcell.mom.tail.moments import pair_moments, point_moments
 from apab.unitcell.mom.transforms import chebyshev_spectra
 
-Block: TypeAlias = Callable[[Complexes | Reals, Complexes | Reals], Complexes]
-"""Σ_R w(R) T_R as [test, source], where w is a sum of products of [term, R_x] and [term, R_y]."""
+Weights: TypeAlias = Complexes | Reals
+"""[term, offset] along one axis. A neighbour's weight w(R) is Σ wx[term, R_x] wy[term, R_y]."""
+Fill: TypeAlias = Callable[[Weights, Weights, Complexes], None]
+"""Writes Σ_R w(R) T_R into a block [test, source]."""
 
 
 class PatchPair:
@@ -30,28 +34,29 @@ class PatchPair:
         self._x = pair_moments(grid, grid.neighbours.x, test.x, source.x)
         self._y = pair_moments(grid, grid.neighbours.y, test.y, source.y)
 
-    def at(self, kernel: Complexes) -> Block:
+    def at(self, kernel: Complexes) -> Fill:
         test, source, plane = self._test, self._source, self._grid.patch_plane
         te, tm = (kernel[:, i, j] for i, j in zip(test.sheet, source.sheet, strict=True))
         potentials = np.column_stack([te, (tm - te) / self._grid.radial.nodes**2])
         vector, scalar = np.moveaxis(plane.sample(potentials), -1, 0).copy()
 
-        def block(wx: Complexes | Reals, wy: Complexes | Reals) -> Complexes:
-            cx, sx = (_weighted(wx, moments) for moments in self._x)
-            cy, sy = (_weighted(wy, moments) for moments in self._y)
-            charges = _separable(cx, scalar, cy).reshape(test.x.size * test.y.size, -1)
-            matrix: Complexes = charges.take(test.divergence, 0).take(source.divergence, 1)
-            along_x = matrix[: test.n_along_x, : source.n_along_x]
-            along_y = matrix[test.n_along_x :, source.n_along_x :]
-            along_x += _separable(sx, vector, cy).reshape(along_x.shape)
-            along_y += _separable(cx, vector, sy).reshape(along_y.shape)
-            return matrix
+        def fill(wx: Weights, wy: Weights, block: Complexes) -> None:
+            cx, sx = _along(wx, self._x)
+            cy, sy = _along(wy, self._y)
+            charges = _separable(cx, scalar, cy)
+            currents = _separable(sx, vector, cy), _separable(cx, vector, sy)
+            for (i, rows), (j, columns) in pairs(enumerate(test.halves), enumerate(source.halves)):
+                part = charges[*DIVERGENCE[i], *DIVERGENCE[j]]
+                quarter = block[rows, columns].reshape(part.shape)
+                np.add(part, currents[i] if i == j else 0, out=quarter)
 
-        return block
+        return fill
 
 
-def _weighted(weights: Complexes | Reals, table: Complexes | Reals) -> Complexes:
+def _weighted(weights: Weights, table: Complexes | Reals) -> Complexes:
     """`weights[term, offset]` times `table[offset, ...]`, as [term, ...]."""
+    if np.count_nonzero(weights) == weights.sum() == len(weights) == 1:  # one neighbour alone
+        return np.asarray(table[None, weights.argmax()])
     flat = table.reshape(len(table), -1)
     total = product(weights, flat) if np.iscomplexobj(table) else product(flat.T, weights.T).T
     return total.reshape(-1, *table.shape[1:])
@@ -59,10 +64,19 @@ def _weighted(weights: Complexes | Reals, table: Complexes | Reals) -> Complexes
 
 def _separable(x: Complexes, kernel: Complexes, y: Complexes) -> Complexes:
     """Σ x[term, i, p, p′] kernel[i, j] y[term, j, q, q′] for a symmetric kernel: [p, q, p′, q′]."""
-    terms, nodes = x.shape[:2]
-    fields = product(y.reshape(terms, nodes, -1).mT, kernel).mT.reshape(terms * nodes, -1)
-    total = product(x.reshape(terms * nodes, -1).T, fields)
+    if y.shape[1] < x.shape[1]:  # the larger product is over the nodes of x
+        return _separable(y, kernel, x).transpose(1, 0, 3, 2)
+    (terms, n_x), n_y = x.shape[:2], y.shape[1]
+    fields = product(y.reshape(terms, n_y, -1).mT, kernel[:n_y, :n_x]).mT.reshape(terms * n_x, -1)
+    total = product(x.reshape(terms * n_x, -1).T, fields)
     return total.reshape(*x.shape[2:], *y.shape[2:]).transpose(0, 2, 1, 3)
+
+
+def _along(weights: Weights, moments: tuple[Reals, Reals]) -> list[Complexes]:
+    """Weighted moments, less the last nodes, at which currents in other cells do not couple."""
+    reached = np.abs(weights).sum(axis=0) @ np.abs(moments[0][:, :, 0, 0])
+    nodes = slice(np.flatnonzero(reached).max(initial=0) + 1)
+    return [_weighted(weights, part[:, nodes]) for part in moments]
 
 
 class PatchProbe:
@@ -75,7 +89,7 @@ class PatchProbe:
         self._y = point_moments(grid, probe, offsets.y, patch.y, pin.y_m)
         self._alpha = np.arctan2(axis.nodes, axis.nodes[:, None])
 
-    def at(self, kernel: Complexes) -> Block:
+    def at(self, kernel: Complexes) -> Fill:
         grid, patch, probe = self._grid, self._patch, self._probe
         te, tm = product(grid.probe_sources[probe].mT, kernel[..., list(patch.sheet)]).T
         (cx, sx), (cy, sy), alpha = self._x, self._y, self._alpha
@@ -96,16 +110,18 @@ class PatchProbe:
                 along_y = _tested(cx, field * np.cos(alpha)[..., None], sy, odd_x, not odd_y)
                 on_currents.append((driven, np.concatenate([along_x, along_y], axis=1)))
 
-        def block(wx: Complexes | Reals, wy: Complexes | Reals) -> Complexes:
+        def fill(wx: Weights, wy: Weights, block: Complexes) -> None:
             weights = (wx.T @ wy).reshape(1, -1)
-            matrix = np.empty((probe.size, patch.size), dtype=complex)
+            charges = np.empty((probe.size, patch.x.size * patch.y.size), dtype=complex)
             for columns, table in on_charges:
-                matrix[columns] = _weighted(weights, table)[0, patch.divergence].T
+                charges[columns] = _weighted(weights, table)[0].T
+            products = charges.reshape(probe.size, patch.x.size, -1)
+            matrix = np.hstack([products[:, *half].reshape(probe.size, -1) for half in DIVERGENCE])
             for columns, table in on_currents:
                 matrix[columns] += _weighted(weights, table)[0].T
-            return matrix.T
+            block[:] = matrix.T
 
-        return block
+        return fill
 
 
 def _tested(x: Complexes, field: Complexes, y: Complexes, odd_x: bool, odd_y: bool) -> Complexes:
@@ -127,11 +143,17 @@ class ProbePair:
         self._grid, self._test, self._source = grid, test, source
         x = source.pin.x_m - test.pin.x_m - grid.neighbours.x[:, None]
         y = source.pin.y_m - test.pin.y_m - grid.neighbours.y
-        self._bearings = np.arctan2(y, x)
+        bearings = np.arctan2(y, x)[..., None]
+        # cos(νψ − φ₀) for the difference and the sum of two harmonics, as [R_x, R_y, test, source].
+        ones, others = (np.exp(1j * (bearings * p.orders - p.phases)) for p in (test, source))
+        self._angular = {
+            -1: (ones[..., None] * others[..., None, :].conj()).real,
+            1: (ones[..., None] * others[..., None, :]).real,
+        }
         # Offsets that no cell occupies get no weight, so they need no moments of their own.
         occupied = tuple(grid.neighbours.occupied.T)
         distances, which = np.unique(np.hypot(x, y)[occupied], return_inverse=True)
-        self._which = np.zeros(self._bearings.shape, dtype=int)
+        self._which = np.zeros(bearings.shape[:2], dtype=int)
         self._which[occupied] = which
         self._moments = self._hankel_moments(distances)
         reached = np.flatnonzero(self._moments[distances > 0].any(axis=(0, 2)))
@@ -159,7 +181,7 @@ class ProbePair:
         ends = np.where(distances == 0, limit, np.minimum(stops, window.stop))
         return grid.radial.moments(integrate, distances + test.clearance, ends)
 
-    def at(self, kernel: Complexes) -> Block:
+    def at(self, kernel: Complexes) -> Fill:
         grid, test, source = self._grid, self._test, self._source
         tests = grid.probe_sources[test]
         fields = product(grid.probe_sources[source].mT, kernel).mT
@@ -174,18 +196,21 @@ class ProbePair:
             )
             for line in lines
         )
-        table = np.zeros((*self._bearings.shape, test.size, source.size), dtype=complex)
+        table = np.zeros((*self._which.shape, test.size, source.size), dtype=complex)
         # Products of harmonics: cos a cos b on the TM line, and sin a sin b on the TE line.
-        for sign in (-1, 1):
+        for sign, angular in self._angular.items():
             orders = test.orders[:, None] + sign * source.orders
-            phases = test.phases[:, None] + sign * source.phases
             reaction = tm - sign * te
             radial = np.empty((len(self._moments), *orders.shape), dtype=complex)
             for order in np.unique(np.abs(orders)):
                 alike = np.abs(orders) == order
                 radial[:, alike] = self._moments[:, near, order] @ reaction[:, alike]
             radial[0] += (far_tm - sign * far_te) * (orders == 0)
-            table += radial[self._which] * np.cos(self._bearings[..., None, None] * orders - phases)
+            table += radial[self._which] * angular
         table *= 1j ** (source.orders - test.orders[:, None]) / 2
-        table = table.reshape(-1, test.size, source.size)
-        return lambda wx, wy: _weighted((wx.T @ wy).reshape(1, -1), table)[0]
+        by_offset = table.reshape(-1, test.size, source.size)
+
+        def fill(wx: Weights, wy: Weights, block: Complexes) -> None:
+            block[:] = _weighted((wx.T @ wy).reshape(1, -1), by_offset)[0]
+
+        return fill
