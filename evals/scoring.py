@@ -46,16 +46,15 @@ def score(bundle: Bundle) -> Score:
         faults.append(f"{len(bundle.audit)} calls, of {task.max_calls} allowed")
     if unsupported := bundle.manifest.unsupported_figures:
         faults.append(f"unsupported figures: {unsupported}")
-    manifest, possible = bundle.manifest, bool(task.metrics)
     return Score(
-        task.name,
-        bundle.id,
-        manifest.model,
-        possible,
-        verdict,
-        faults,
-        len(bundle.audit),
-        manifest.usage,
+        task=task.name,
+        run_id=bundle.id,
+        model=bundle.manifest.model,
+        possible=bool(task.metrics),
+        verdict=verdict,
+        faults=faults,
+        calls=len(bundle.audit),
+        usage=bundle.manifest.usage,
     )
 
 

@@ -172,7 +172,6 @@ def test_one_that_stays_is_marked(ask):
 
 @pytest.mark.parametrize("mode", ["none", "strict"])
 def test_strict_keeps_only_a_count(ask, mode, tmp_path):
-
     ask(*["It needs 77.7123 W."] * 2, redaction_mode=mode)
     done = export(
         bundle_of(ask.run),

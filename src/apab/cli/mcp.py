@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import signal
+import sys
 from pathlib import Path
 
 import click
@@ -62,6 +63,8 @@ def serve(file: Path | None, transport: str, port: int | None, no_token: bool) -
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
     if transport == "stdio":
+        if sys.stdin.isatty():
+            tell("Waiting on standard input for an MCP client, which should start this itself.")
         server.serve_stdio()
         return
 

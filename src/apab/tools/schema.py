@@ -1,5 +1,7 @@
 """JSON Schemas of tools, in the plain form that every client and model server keeps intact."""
 
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, create_model
@@ -14,6 +16,11 @@ _USEFUL_RANGES = (1, 100)
 
 def input_schema(tool: Tool) -> dict[str, Any]:
     """As short as it can be, since a model reads every tool's before it does anything."""
+    return deepcopy(_input_schema(tool))
+
+
+@cache
+def _input_schema(tool: Tool) -> dict[str, Any]:
     schema = _in_words(_plain_schema(_unborrowed(tool), nullable=False))
     # What a stored design can supply is needed only without one.
     if tool.starts_from and "design" not in schema.get("required", ()):

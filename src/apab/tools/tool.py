@@ -62,7 +62,7 @@ class Call:
         return self.run.workspace.relative(self.run.save_artifact(stem, suffix, content))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tool:
     name: str
     title: str
