@@ -98,12 +98,14 @@ def couple(
     if abs(frequencies[round(place)] / freq_hz - 1) <= _SAME_FREQUENCY:
         place = round(place)
     below, above, share = int(place), int(np.ceil(place)), place % 1
-    lower, upper = (network.S[index][np.ix_(ports, ports)] for index in (below, above))
+    chosen = np.ix_(ports, ports) if len(ports) < network.S.shape[-1] else ...
+    lower = network.S[below][chosen]
+    change = network.S[above][chosen] - lower if share else np.zeros(())
     return Coupling(
-        S=lower + share * (upper - lower),
+        S=lower + share * change if share else lower,
         z0=((1 - share) * network.z0[below] + share * network.z0[above])[ports] + 0j,
         model=design.coupling_model or ("current" if design.element in DIPOLES else "mismatch"),
-        interpolation_step=float(abs(upper - lower).max()),
+        interpolation_step=float(abs(change).max()),
     )
 
 

@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.polynomial.legendre import legvander
+from numpy.polynomial.legendre import leggauss, legvander
 from scipy.special import roots_legendre
 
 from apab.array.directions import height
@@ -48,7 +48,7 @@ _NODES_PER_BATCH = 1 << 22
 
 _CHILDREN = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 _gauss = lru_cache(maxsize=64)(roots_legendre)
-_NODES, _ = _gauss(_DEGREE + 1)
+_NODES, _ = leggauss(_DEGREE + 1)
 _FIT = np.linalg.inv(legvander(_NODES, _DEGREE))
 
 

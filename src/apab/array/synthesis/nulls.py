@@ -57,13 +57,13 @@ def place_nulls(pattern: ArrayPattern, nulls: Nulls) -> ArrayPattern:
     start, new = controls.present, controls.responses(fitted).reshape(-1, len(controls))
     firmness = np.clip(np.sqrt(wanted / (levels(start, held) + 1e-300)), *_FIRMNESS)
     old = (controls.responses(held) * firmness[:, None, None]).reshape(-1, len(controls))
-    responses = np.concatenate((new, old))
-    ways, gains, modes = np.linalg.svd(responses, full_matrices=False)
+    adjoint = np.concatenate((new, old)).conj().T
+    # The triangle has the same singular values and vectors on the nulls' side, and is far smaller.
+    ways, gains, _ = np.linalg.svd(np.linalg.qr(adjoint, mode="r").conj().T, full_matrices=False)
     leaks, scale = (new @ start) @ ways[: len(new)].conj(), np.linalg.norm(new) ** 2 + 1e-300
 
     def changed(log_damping: float) -> Complexes:
-        shares = gains / (gains**2 + scale * 10**log_damping)
-        return np.asarray(start - (leaks * shares) @ modes.conj())
+        return np.asarray(start - adjoint @ (ways @ (leaks / (gains**2 + scale * 10**log_damping))))
 
     low, high = _LOG_DAMPING
     for _ in range(0 if exact else _BISECTIONS):
