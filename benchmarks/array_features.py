@@ -21,8 +21,8 @@ import numpy as np
 from pattern_over_mcp import install_peer
 from scipy import fft
 
+from apab.formats.csv_writer import encode_table
 from apab.formats.project_file import Project
-from apab.formats.table import encode_table
 from apab.network import Network
 from apab.runs.bundle import Run
 from apab.tools.dispatcher import Dispatcher

@@ -49,8 +49,6 @@ class Network:
 
 def on_common_frequencies(first: Network, second: Network) -> tuple[Network, Network]:
     """Both at the coarser one's frequencies in the band that they share, and at the first's z0."""
-    from scipy.interpolate import make_interp_spline
-
     both = (first, second)
     if first.S.shape[1] != second.S.shape[1]:
         remedy = (
@@ -70,6 +68,10 @@ def on_common_frequencies(first: Network, second: Network) -> tuple[Network, Net
     freq_hz = min(filter(len, shared), key=len)
 
     def resampled(network: Network) -> Network:
+        if np.array_equal(network.freq_hz, freq_hz):
+            return network
+        from scipy.interpolate import make_interp_spline
+
         degree = min(3, len(network.freq_hz) - 1)
         s, z0 = (
             make_interp_spline(network.freq_hz, v, degree)(freq_hz) for v in (network.S, network.z0)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from apab.errors import InputError
+from apab.formats.csv_writer import encode_table
 from apab.formats.layout import read_positions, read_weights
-from apab.formats.table import encode_table
 
 POSITIONS_M = [[1.5e-3, -2.25e-3, 0], [1.2005, 3e-3, 0]]
 
@@ -122,3 +122,13 @@ def test_text_stays_text_in_a_spreadsheet_and_numbers_keep_every_digit():
         ["'+x", ""],
         ['a,"b"\nc', "7"],
     ]
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 40_000])
+def test_a_table_of_numbers_keeps_every_digit(n_rows):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=n_rows) * 10.0 ** rng.integers(-300, 300, n_rows)
+    content = encode_table({"index": np.arange(n_rows), "value": values}).decode()
+    header, *rows = csv.reader(io.StringIO(content, newline=""))
+    assert header == ["index", "value"]
+    assert [(int(index), float(value)) for index, value in rows] == list(enumerate(values))

@@ -69,6 +69,20 @@ def test_a_network_survives_export_and_import(network_of, call, folder, ports, r
         assert np.array_equal(getattr(again, field), getattr(network, field))
 
 
+@pytest.mark.parametrize("form", ["RI", "MA", "DB"])
+@pytest.mark.parametrize(("shape", "count"), [("Full", 16), ("Lower", 10), ("Upper", 10)])
+def test_every_form_of_matrix_is_read_as_scikit_rf_reads_it(
+    network_of, tmp_path, form, shape, count
+):
+    numbers = np.random.default_rng(0).uniform(-40, 40, (3, 2 * count))
+    rows = [f"{freq} {' '.join(map(str, row))}" for freq, row in enumerate(numbers, 1)]
+    content = version_2(f"# MHz S {form} R 50", f"[Matrix Format] {shape}", data="\n".join(rows))
+    (path := tmp_path / "theirs.ts").write_text(content := content.replace("Ports] 2", "Ports] 4"))
+    _, network = network_of(content, "net.ts")
+    assert np.array_equal(network.freq_hz, Touchstone(path).f)
+    np.testing.assert_allclose(network.S, Touchstone(path).s, rtol=1e-13)
+
+
 ROW = "1 .1 .2 .3 .4 .5 .6 .7 .8"
 
 

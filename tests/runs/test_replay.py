@@ -8,8 +8,8 @@ import pytest
 from samples import ARRAY, LINK
 
 from apab.errors import InputError
+from apab.formats.csv_writer import encode_table
 from apab.formats.hdf5 import encode_arrays
-from apab.formats.table import encode_table
 from apab.replay.files import file_differences
 from apab.replay.values import value_differences
 from apab.runs.footprint import Stamp

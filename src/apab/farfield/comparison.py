@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from apab.errors import MISSING, InputError
-from apab.farfield.interpolation import power_at, unit_vectors
+from apab.farfield.interpolation import power_at
 from apab.farfield.limits import coverage
 from apab.farfield.pattern import GAINS, FarField, Quantity
-from apab.numeric import Reals, decibels
+from apab.numeric import Reals, decibels, spherical_axes
 
 MAIN_LOBES_DB = 20.0
 """Differences in decibels count only this far below the peak, as those in nulls mean little."""
@@ -45,7 +45,7 @@ class PatternPair:
     @property
     def pointing_difference_deg(self) -> float:
         """From the first's highest sample to the nearest of the second's."""
-        radial = unit_vectors(np.radians(self.theta_deg)[:, None], np.radians(self.phi_deg))[0]
+        radial = spherical_axes(np.radians(self.theta_deg)[:, None], np.radians(self.phi_deg))[0]
         first, second = self.power >= self.peaks[:, None, None] * (1 - 1e-6)
         chord = np.linalg.norm(radial[second] - radial[first][0], axis=-1).min()
         return float(np.degrees(2 * np.arcsin(min(chord / 2, 1))))

@@ -1,15 +1,11 @@
 """From a grid as a file has it, with θ and φ in any range, to θ in [0, 180] and φ in [0, 360)."""
 
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from apab.farfield.pattern import FarField, Quantity, Samples, power_of
-from apab.numeric import Reals
-
-Indices: TypeAlias = NDArray[np.intp]
+from apab.farfield.pattern import FarField, Quantity, power_of
+from apab.numeric import Indices, Reals, Samples
 
 # Angles that agree to this many decimals of a degree are one.
 ANGLE_DECIMALS = 4

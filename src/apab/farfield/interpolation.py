@@ -4,8 +4,8 @@ import numpy as np
 from scipy.interpolate import NdBSpline, make_interp_spline
 
 from apab.farfield import sphere
-from apab.farfield.pattern import FarField, Samples
-from apab.numeric import Complexes, Reals
+from apab.farfield.pattern import FarField
+from apab.numeric import Complexes, Reals, Samples, spherical_axes
 
 _DEGREE = 3
 # A cubic spline forgets its ends by a factor of 3.7 a sample.
@@ -14,22 +14,10 @@ _OVERLAP = 16
 _ON_CUT_DEG = 1e-3
 
 
-def unit_vectors(theta: Reals, phi: Reals) -> tuple[Reals, Reals, Reals]:
-    """r̂, θ̂ and φ̂, each [..., 3], at angles in radians that broadcast together."""
-    cos_t, sin_t, cos_p, sin_p = np.broadcast_arrays(
-        np.cos(theta), np.sin(theta), np.cos(phi), np.sin(phi)
-    )
-    return (
-        np.stack([sin_t * cos_p, sin_t * sin_p, cos_t], axis=-1),
-        np.stack([cos_t * cos_p, cos_t * sin_p, -sin_t], axis=-1),
-        np.stack([-sin_p, cos_p, np.zeros_like(cos_p)], axis=-1),
-    )
-
-
 def cartesian(pattern: FarField) -> Complexes:
     """[θ, φ, port, 3]: the first frequency's field, in components that are smooth at the poles."""
     theta, phi = np.radians(pattern.theta_deg[: pattern.covered_rows]), np.radians(pattern.phi_deg)
-    axes = np.stack(unit_vectors(theta[:, None], phi)[1:], axis=-2)
+    axes = np.stack(spherical_axes(theta[:, None], phi)[1:], axis=-2)
     return np.asarray(np.moveaxis(pattern.samples[0, :, : len(theta)], 0, 2) @ axes)
 
 

@@ -3,17 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apab.errors import MISSING, InputError
 from apab.farfield import sphere
-from apab.numeric import Reals
+from apab.numeric import Reals, Samples
 
-Samples: TypeAlias = NDArray[Any]
-"""Complex fields, with a last axis of (Eθ, Eφ), or real power."""
 Quantity: TypeAlias = Literal["realized_gain", "gain", "directivity", "eirp"]
 """4πU over the incident, the accepted or the radiated power; or 4πU itself, in watts."""
 GAINS: tuple[Quantity, ...] = ("realized_gain", "gain", "directivity")

@@ -3,10 +3,9 @@
 import numpy as np
 
 from apab.farfield import FarField
+from apab.formats.digits import encode_rows
 from apab.formats.patterns.samples import EIRP_PER_SQUARE_VOLT
-from apab.numeric import Reals
-
-_ROW = "%.9e %.9e %.9e %.9e\n"
+from apab.numeric import Indices, Reals
 
 
 def fits_ffd(pattern: FarField) -> bool:
@@ -18,21 +17,20 @@ def fits_ffd(pattern: FarField) -> bool:
 def encode_ffd(pattern: FarField, gain_scale: Reals) -> bytes:
     """Fields in volts for 1 W, given the [f] that turns the pattern's power into a gain."""
     theta_deg, phi_deg, columns = _axes(pattern)
-    parts = [f"{axis[0]:.10g} {axis[-1]:.10g} {len(axis)}\n" for axis in (theta_deg, phi_deg)]
+    lines = [b"%.10g %.10g %d" % (axis[0], axis[-1], len(axis)) for axis in (theta_deg, phi_deg)]
     if pattern.freq_hz is not None:
-        parts.append(f"Frequencies {len(pattern.freq_hz)}\n")
+        lines.append(b"Frequencies %d" % len(pattern.freq_hz))
     for index, volts in enumerate(np.sqrt(gain_scale / EIRP_PER_SQUARE_VOLT)):
         if pattern.freq_hz is not None:
-            parts.append(f"Frequency {pattern.freq_hz[index]:.15e}\n")
+            lines.append(b"Frequency %.15e" % pattern.freq_hz[index])
         for ring in pattern.samples[index, 0]:
-            numbers = (ring[columns] * volts).view(float).ravel().tolist()
-            parts.append(_ROW * len(columns) % tuple(numbers))
-    return "".join(parts).encode()
+            lines.append(encode_rows((ring[columns] * volts).view(float).tolist(), b" "))
+    return b"\n".join([*lines, b""])
 
 
-def _axes(pattern: FarField) -> tuple[Reals, Reals, list[int]]:
+def _axes(pattern: FarField) -> tuple[Reals, Reals, Indices]:
     """θ, φ and the pattern's column for each φ. HFSS wants a full circle closed."""
-    phi_deg, columns = pattern.phi_deg, list(range(len(pattern.phi_deg)))
+    phi_deg, columns = pattern.phi_deg, np.arange(len(pattern.phi_deg))
     if pattern.covered_rows:
-        return pattern.theta_deg, np.append(phi_deg, phi_deg[0] + 360), [*columns, 0]
+        return pattern.theta_deg, np.append(phi_deg, phi_deg[0] + 360), np.append(columns, 0)
     return pattern.theta_deg, phi_deg, columns

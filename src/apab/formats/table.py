@@ -1,15 +1,12 @@
-"""Tables: the one reader of those that users bring, and the one writer of CSV."""
+"""The one reader of the tables that users bring."""
 
-import csv
-import io
 import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +52,6 @@ _HEADING = re.compile(
     r'"[^"]*"|(?i:reali[sz]ed )?[^\s(\["]+(?:\s*(?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]))*'
 )
 _LAST_PART = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\]|\(([^()]*)\)|[\s_/]([^\s_/()\[\]]+))")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
 @dataclass(frozen=True)
@@ -191,33 +187,6 @@ def read_table(text: Text, known: Callable[[Heading], bool], example: str) -> Ta
             raise table.error(heading, "is there twice; keep one.")
         seen.add(heading.text.casefold())
     return table
-
-
-def encode_table(columns: Mapping[str, Sequence[Any] | NDArray[Any]]) -> bytes:
-    """CSV with every digit of each number, and an empty cell for None or NaN.
-
-    Text that a spreadsheet would run as a formula gets a leading apostrophe.
-    """
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(map(_cell, columns))
-    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
-    return buffer.getvalue().encode()
-
-
-def _cells(column: Sequence[Any] | NDArray[Any]) -> list[object]:
-    if not isinstance(column, np.ndarray):
-        return list(map(_cell, column))
-    plain = column.dtype.kind in "iuf" and not np.isnan(column).any()
-    return list(column.tolist() if plain else map(_cell, column.tolist()))
-
-
-def _cell(value: object) -> object:
-    value = value.item() if isinstance(value, np.generic) else value
-    value = value.decode() if isinstance(value, bytes) else value
-    if value is None or isinstance(value, int | float):
-        return None if value != value else value
-    return f"'{value}" if _FORMULA.match(str(value)) else value
 
 
 def _unit(text: str) -> str:

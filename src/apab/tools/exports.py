@@ -7,9 +7,9 @@ import numpy as np
 
 from apab.errors import MISSING, InputError
 from apab.farfield import GAINS
+from apab.formats.csv_writer import encode_table
 from apab.formats.ffd import encode_ffd, fits_ffd
 from apab.formats.layout import weight_columns
-from apab.formats.table import encode_table
 from apab.formats.touchstone import encode_touchstone
 from apab.runs.store import kind_of
 from apab.tools.contents import arrays_of, described

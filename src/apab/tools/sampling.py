@@ -34,10 +34,12 @@ def sampled(
     pattern: ArrayPattern, theta_deg: Reals, phi_deg: Reals, progress: Progress
 ) -> FarField:
     """With power as realised gain. A field with no polarisation is put along Ludwig's x."""
-    field = np.empty((len(theta_deg), len(phi_deg), 2), complex)
+    field = np.zeros((len(theta_deg), len(phi_deg), 2), complex)
+    one_sided = pattern.layout.planar and not pattern.element.radiates_backwards
+    n_lit = int(np.sum(theta_deg <= 90)) if one_sided else len(theta_deg)
     count = math.ceil(_DIRECTIONS_AT_ONCE / len(phi_deg))
-    for start in range(0, len(theta_deg), count):
-        progress(start, len(theta_deg))
+    for start in range(0, n_lit, count):
+        progress(start, n_lit)
         rows = slice(start, start + count)
         radial, *across = beam_axes(*np.broadcast_arrays(theta_deg[rows, None], phi_deg))
         vectors = pattern.far_field(radial)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.errors import InputError
+from apab.formats.csv_writer import encode_table
 from apab.formats.hdf5 import encode_arrays
-from apab.formats.table import encode_table
 from apab.spec.envelope import Envelope
 from apab.spec.system import ScenarioFields, kind_of_scenario, parse_scenario
 from apab.system.ledger import finite

@@ -1,7 +1,7 @@
 """The structure of a Touchstone file, checked line by line.
 
-scikit-rf names no line when it fails, and takes some valid files wrongly: options in another
-order, a two-port's triangle, noise from the last frequency on. So it is given the file restated.
+scikit-rf's parser names no line when it fails, and takes some valid files wrongly: options in
+another order, a two-port's triangle, noise from the last frequency on.
 """
 
 import re

@@ -1,10 +1,8 @@
-"""Reading Touchstone 1 and 2 through scikit-rf's text parser. Its `Network` would try pickle."""
+"""Reading Touchstone 1 and 2: from a file's outline to S and its references."""
 
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -37,9 +35,10 @@ def read_touchstone(text: Text) -> NetworkFile:
     """S, referred to the file's own impedances."""
     outline = Outline(text)
     z0, source = _references(outline)
-    parsed = _parse(outline)
-    freq_hz = parsed.f * FREQUENCIES[outline.unit]
-    valid = np.isfinite(parsed.s).all(axis=(1, 2)) & np.isfinite(freq_hz) & (freq_hz >= 0)
+    numbers = _numbers(outline)
+    s = _matrices(outline, numbers[:, 1:])
+    freq_hz = numbers[:, 0] * FREQUENCIES[outline.unit]
+    valid = np.isfinite(s).all(axis=(1, 2)) & np.isfinite(freq_hz) & (freq_hz >= 0)
     if not valid.all():
         line = outline.points[int(np.argmin(valid))][0]
         raise text.error(line, "this frequency is negative, or has a value that is not finite.")
@@ -56,7 +55,6 @@ def read_touchstone(text: Text) -> NetworkFile:
             "The references are complex, and S may be of power waves. Passivity, coupling and "
             "comparison take travelling waves, as HFSS does; renormalise to real references."
         )
-    s = parsed.s
     if outline.parameter != "s":
         s = _to_scattering(outline, s, z0)
         assumptions.append(f"S is converted from the file's {outline.parameter.upper()}.")
@@ -80,34 +78,37 @@ def _is_version_2(outline: Outline) -> bool:
     return outline.setting("version", "1.0", "1.1", "2.0", "2.1", "2").startswith("2")
 
 
-def _parse(outline: Outline) -> Any:
-    """The file's matrices as they stand, whatever their parameter."""
-    from skrf.io.touchstone import Touchstone
-
-    shape = outline.setting("matrix format", "full", "lower", "upper")
-    order = outline.setting("two port data order", "21_12", "12_21")
-    restated = io.StringIO(
-        "\n".join(
-            [
-                "[Version] 2.0",
-                f"# Hz S {outline.number_format} R 50",
-                f"[Number of Ports] {outline.ports}",
-                f"[Two-Port Data Order] {order if shape == 'full' else '12_21'}",
-                f"[Matrix Format] {shape}",
-                *(" ".join(rows) for _, rows in outline.points),
-            ]
-        ).replace("−", "-")
-    )
-    restated.name = "restated.ts"
+def _numbers(outline: Outline) -> Reals:
+    """One row for each frequency."""
+    rows = (" ".join(lines).replace("−", "-") for _, lines in outline.points)
     try:
-        with np.errstate(all="ignore"):
-            return Touchstone(restated)
-    except (ValueError, IndexError, TypeError):
+        return np.loadtxt(rows, comments=None, ndmin=2)
+    except ValueError:
         text, first = outline.text, outline.points[0][0]
         for number, line, _ in text.lines(text.whole):
             if number >= first and not line.lstrip().startswith(("[", "#")):
                 outline.numbers(number, line.partition("!")[0].split())
-        raise
+        raise text.error(None, "has digits other than 0 to 9; export it again.") from None
+
+
+@np.errstate(all="ignore")
+def _matrices(outline: Outline, pairs: Reals) -> Complexes:
+    """[f, i, j] as they stand in the file, whatever their parameter."""
+    first, second = pairs[:, ::2], pairs[:, 1::2]
+    if outline.number_format == "ri":
+        entries = first + 1j * second
+    else:
+        magnitudes = 10 ** (first / 20) if outline.number_format == "db" else first
+        entries = magnitudes * np.exp(1j * np.radians(second))
+    ports, shape = outline.ports, outline.setting("matrix format", "full", "lower", "upper")
+    by_columns = outline.setting("two port data order", "21_12", "12_21") == "21_12" and ports == 2
+    if shape == "full":
+        matrices = entries.reshape(-1, ports, ports)
+        return np.asarray(matrices.mT if by_columns else matrices)
+    rows, columns = (np.tril_indices if shape == "lower" else np.triu_indices)(ports)
+    matrices = np.empty((len(entries), ports, ports), dtype=complex)
+    matrices[:, rows, columns] = matrices[:, columns, rows] = entries
+    return np.asarray(matrices)
 
 
 def _mixed_modes(outline: Outline, z0: Complexes) -> tuple[tuple[str, ...], Complexes]:

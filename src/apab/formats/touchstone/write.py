@@ -1,14 +1,15 @@
 """Writing Touchstone, in the oldest form that holds the network, which most programs read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
+from apab.formats.digits import encode_rows
 from apab.network import Network
 from apab.numeric import Complexes
 
-_PAIRS_PER_LINE = 4
+_NUMBERS_PER_LINE = 8
 # Comments that readers take for HFSS's data.
 _DIRECTIVE = re.compile(r"(gamma|port impedance)", re.IGNORECASE)
 
@@ -41,21 +42,21 @@ def encode_touchstone(network: Network, comments: Iterable[str] = ()) -> bytes:
         lines.append(f"# Hz S RI R {float(z0[0, 0].real)!r}")
     else:
         lines += ["! Data is not renormalized: each point has its own port impedances", "# Hz S RI"]
+    parts = ["\n".join(lines).encode("ascii", errors="backslashreplace")]
     for freq_hz, matrix, impedances in zip(network.freq_hz.tolist(), network.S, z0, strict=True):
-        first, *rest = _matrix_lines(matrix)
-        lines += [f"{float(freq_hz)!r} {first}", *(f"  {line}" for line in rest)]
+        # A two-port alone is written by columns, on one line: S11, S21, S12, S22.
+        first, *rest = _in_lines(matrix.T.reshape(1, -1) if ports == 2 else matrix)
+        parts.append(encode_rows([[freq_hz, *first], *rest], b" ", b"\n  "))
         if not fixed:
-            lines.append(f"! Port Impedance {_pairs(impedances)}")
-    lines += ["[End]", ""] if version_2 else [""]
-    return "\n".join(lines).encode("ascii", errors="backslashreplace")
+            parts.append(b"! Port Impedance " + encode_rows(_in_pairs(impedances[None]), b" "))
+    return b"\n".join([*parts, b"[End]\n" if version_2 else b""])
 
 
-def _matrix_lines(matrix: Complexes) -> Iterator[str]:
-    # A two-port alone is written by columns, on one line: S11, S21, S12, S22.
-    for row in [matrix.T.ravel()] if len(matrix) == 2 else matrix:
-        for start in range(0, len(row), _PAIRS_PER_LINE):
-            yield _pairs(row[start : start + _PAIRS_PER_LINE])
+def _in_lines(matrix: Complexes) -> list[list[float]]:
+    """Each row starts a line."""
+    starts = range(0, 2 * matrix.shape[1], _NUMBERS_PER_LINE)
+    return [row[start : start + _NUMBERS_PER_LINE] for row in _in_pairs(matrix) for start in starts]
 
 
-def _pairs(values: Complexes) -> str:
-    return " ".join(f"{value.real!r} {value.imag!r}" for value in values.tolist())
+def _in_pairs(matrix: Complexes) -> list[list[float]]:
+    return list(np.ascontiguousarray(matrix, dtype=complex).view(float).tolist())

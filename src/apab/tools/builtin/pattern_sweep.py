@@ -76,8 +76,8 @@ class SweepResult(DesignResult):
 def pattern_sweep(arguments: SweepArguments, call: Call) -> SweepResult:
     """An array's worst figures over a scan volume and a band, with squint and a beam table."""
     from apab.array.sweep import beam_table, sweep
+    from apab.formats.csv_writer import encode_table
     from apab.formats.hdf5 import encode_arrays
-    from apab.formats.table import encode_table
     from apab.tools.pattern_notes import assumptions
 
     volume = ScanVolume.within(arguments)
