@@ -40,6 +40,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9.5,
+    "axes.titley": 1.0,  # Finding the place would lay out the ticks once more.
     "grid.alpha": 0.3,
     "legend.fontsize": 8.5,
     "legend.frameon": False,

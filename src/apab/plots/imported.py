@@ -1,7 +1,7 @@
 """Pictures of imported networks and patterns, alone or one over another."""
 
-import itertools
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,7 +17,6 @@ from apab.plots.canvas import (
     COLOUR_MAP,
     GREY,
     ORANGE,
-    PURPLE,
     VERMILION,
     frequency_axis,
     legend_below,
@@ -34,7 +33,7 @@ _LEVELS: dict[Quantity | None, str] = {
 _RANGE_DB = 50
 _ANGLE_STEPS = (1, 1.5, 3, 4.5, 6, 9, 10)
 _NETWORK_FLOOR_DB = -100
-_PORT_STYLES = list(itertools.product(("-", ":"), (BLUE, ORANGE, "black", PURPLE)))
+_PORT_STYLES = list(product(("-", "--", ":"), (BLUE, ORANGE, "black")))
 
 
 def entry_name(row: int, column: int) -> str:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from apab.array import ArrayPattern
+from apab.array.radiation.planar import PlanarField
 from apab.numeric import Indices, Reals, decibels
 from apab.plots.pattern import gain_range
 
@@ -31,6 +32,8 @@ class Surface:
     turn: Reals
     """[row, column], in radians round it."""
     gain_dbi: Reals
+    main_beam: int
+    """The node at its peak, counted along the rows."""
     floor_dbi: float
     top_dbi: float
     heading_deg: float
@@ -52,7 +55,10 @@ def gain_surface(pattern: ArrayPattern) -> Surface:
 
     Where lobes are narrower than its cells, each node moves to the highest point of its cell.
     """
-    pole, width = _pole(pattern), pattern.field.lobe_width
+    pole, field = _pole(pattern), pattern.field
+    # Round its own axis, the pattern of a slender array changes slowly.
+    across = field.lobe_widths[1 - pole] if isinstance(field, PlanarField) else field.lobe_width
+    widths = np.array([field.lobe_width, across])
     lobes = [*pattern.beams, *filter(None, [pattern.sidelobe]), *(pattern.grating_lobes or ())]
     peaks = np.array([lobe.direction for lobe in lobes[:_MOST_PINNED_LOBES]])
     # About x, the front is the first half turn; about y, it is the half turn that z bisects.
@@ -60,20 +66,21 @@ def gain_surface(pattern: ArrayPattern) -> Surface:
     span = np.pi * (2 if pattern.element.radiates_backwards or pole == 2 else 1)
     along, first, second = np.roll(peaks, -pole, axis=1).T
     peak_turns = (np.arctan2(second, first) - start + _SAME_ANGLE) % (2 * np.pi) - _SAME_ANGLE
-    rows, peak_rows = _lines(np.pi, np.arccos(along.clip(-1, 1)), width)
-    columns, peak_columns = _lines(span, peak_turns, width)
+    rows, peak_rows = _lines(np.pi, np.arccos(along.clip(-1, 1)), widths[0])
+    columns, peak_columns = _lines(span, peak_turns, widths[1])
 
     def gain(polar: Reals, turn: Reals) -> Reals:
         return pattern.realized_gain(_directions(pole, polar, turn), sketch=True)
 
-    polar, turn, highest = _highest_in_each_cell(gain, rows, columns + start, width)
+    polar, turn, highest = _highest_in_each_cell(gain, rows, columns + start, widths)
     pinned = (peak_rows, peak_columns)
     polar[pinned], turn[pinned] = rows[peak_rows], columns[peak_columns] + start
     gain_dbi = decibels(highest)
     gain_dbi[pinned] = [pattern.gain_dbi(lobe) for lobe in lobes[: len(peaks)]]
     floor_dbi, top_dbi = gain_range(pattern)
     heading_deg = pattern.scan_angles_deg[1] - 65
-    return Surface(pole, polar, turn, gain_dbi, floor_dbi, top_dbi, heading_deg)
+    main_beam = int(peak_rows[0] * len(columns) + peak_columns[0])
+    return Surface(pole, polar, turn, gain_dbi, main_beam, floor_dbi, top_dbi, heading_deg)
 
 
 def _pole(pattern: ArrayPattern) -> int:
@@ -108,13 +115,13 @@ def _lines(span: float, peaks: Reals, lobe_width: float) -> tuple[Reals, Indices
 
 
 def _highest_in_each_cell(
-    gain: Callable[[Reals, Reals], Reals], rows: Reals, columns: Reals, lobe_width: float
+    gain: Callable[[Reals, Reals], Reals], rows: Reals, columns: Reals, lobe_widths: Reals
 ) -> tuple[Reals, Reals, Reals]:
     """Its two angles and its gain, each as [row, column]."""
-    wanted = _FINEST_STEP * _SAMPLES_IN_A_LOBE / lobe_width
-    count = int(np.ceil(min(wanted, np.sqrt(_MOST_SAMPLES / len(rows) / len(columns)))))
-    shifts = (np.arange(count) + 0.5) / count - 0.5
-    polars, turns = (_shifted(lines, shifts) for lines in (rows, columns))
+    wanted = np.ceil(_FINEST_STEP * _SAMPLES_IN_A_LOBE / lobe_widths)
+    affordable = np.sqrt(_MOST_SAMPLES / len(rows) / len(columns) / wanted.prod())
+    counts = np.ceil(wanted * min(affordable, 1)).astype(int)
+    polars, turns = _spread(rows, counts[0]), _spread(columns, counts[1])
     polar, turn, highest = np.full((3, len(rows), len(columns)), -1.0)
     for some_polar, some_turn in itertools.product(polars[..., None], turns):
         found = gain(some_polar, some_turn)
@@ -124,9 +131,10 @@ def _highest_in_each_cell(
     return polar, turn, highest
 
 
-def _shifted(lines: Reals, shifts: Reals) -> Reals:
-    """[shift, line], each moved by that share of the way to its neighbour. The ends stay put."""
+def _spread(lines: Reals, count: int) -> Reals:
+    """[sample, line], over each line's cell from its middle outwards. The two ends stay put."""
+    shifts = np.array(sorted((np.arange(count) + 0.5) / count - 0.5, key=abs))
     index = np.arange(len(lines))
-    moved = np.interp(index + shifts[np.argsort(abs(shifts)), None], index, lines)
+    moved: Reals = np.interp(index + shifts[:, None], index, lines)
     moved[:, [0, -1]] = lines[[0, -1]]
     return moved

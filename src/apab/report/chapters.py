@@ -1,11 +1,11 @@
 """The results that the report sets out in full: the last design's, and each study and import."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from apab.report.budget import Bar, waterfall
-from apab.report.fields import Fields, laid_out
+from apab.report.fields import Fields, laid_out, shown, sweep_table
 from apab.report.gallery import ARRAY_VIEWS, Gallery, Picture
 from apab.report.kinds import KINDS, views_of
 from apab.runs.store import Store, ids_in, kind_of
@@ -19,9 +19,9 @@ from apab.tools.result import DesignResult
 _MOST_OF_A_TOOL = 4
 _NOT_FIGURES = {
     *DesignResult.model_fields,
-    *("budget", "cell", "csv", "data", "output_path", "table"),
+    *("best", "budget", "cell", "csv", "data", "output_path", "table", "weakest_at", "worst_at"),
 }
-_NOT_INPUTS = ("assumptions", "figures", "output_path", "sha256", "warnings")
+NOT_INPUTS = ("assumptions", "figures", "output_path", "sha256", "warnings")
 _PARTS = {
     "cell": "Unit cell",
     "array": "Array",
@@ -39,9 +39,11 @@ class Chapter:
     tool: str
     figures: Fields = field(default_factory=Fields)
     inputs: Fields = field(default_factory=Fields)
+    condition: str = ""
+    """Where its figures hold, if not at the design's own scan and frequency."""
     budget: list[Bar] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,13 @@ def featured(
     latest = {kind_of(result.id): result.id for result in last_design(results, store)}
     ids = {*latest.values(), *(verdict.design for verdict in verdicts)}
     chosen = list({each.json["id"]: each for each in designs if each.json["id"] in ids}.values())
+    named = ids_in([store.get("design", outcome.json["id"]) for outcome in chosen])
     by_tool: dict[str, dict[str, Outcome]] = {}
     for outcome in filter(_stands_alone, outcomes):
         by_tool.setdefault(outcome.tool.name, {})[outcome.json["id"]] = outcome
     for found in by_tool.values():
-        chosen += list(found.values())[-_MOST_OF_A_TOOL:]
+        wanted = named.union(list(found)[-_MOST_OF_A_TOOL:])
+        chosen += [outcome for result_id, outcome in found.items() if result_id in wanted]
     return sorted(chosen, key=lambda outcome: list(KINDS).index(kind_of(outcome.json["id"])))
 
 
@@ -107,25 +111,30 @@ def chapters(outcomes: Sequence[Outcome], store: Store, gallery: Gallery) -> lis
             figures_of(outcome, repeats or {}),
             budget=waterfall(result.get("budget", [])),
         )
-        if not is_design and kind != "cell":
+        if place := result.get("weakest_at"):
+            chapter.condition = f"At the weakest point: {shown('weakest_at', place)}"
+        if not is_design:
             chapter.inputs = inputs_of(store.get("design", design_id))
+            chapter.assumptions = result["assumptions"]
         gallery.leave_out(design_id, "budget")
         chapter.pictures = gallery.of(design_id, views_of(result))
         found.append(chapter)
     return found
 
 
-def figures_of(outcome: Outcome, already_shown: Container[str] = ()) -> Fields:
-    meaningful_nulls = getattr(outcome.result, "null_means", ())
-    return laid_out(
+def figures_of(outcome: Outcome, already_shown: Collection[str] = ()) -> Fields:
+    result, meaningful_nulls = outcome.json, getattr(outcome.result, "null_means", ())
+    left_out = {*_NOT_FIGURES, *already_shown, *result.get("best", ())}
+    figures = laid_out(
         {
             name: value
-            for name, value in outcome.json.items()
-            if name not in _NOT_FIGURES
-            and name not in already_shown
-            and (value is not None or name in meaningful_nulls)
+            for name, value in result.items()
+            if name not in left_out and (value not in (None, {}) or name in meaningful_nulls)
         }
     )
+    if "best" in result:
+        figures.tables.append(sweep_table(result))
+    return figures
 
 
 def _stands_alone(outcome: Outcome) -> bool:
@@ -136,4 +145,4 @@ def _stands_alone(outcome: Outcome) -> bool:
 
 def inputs_of(values: Mapping[str, Any]) -> Fields:
     given = {name: value for name, value in values.items() if value not in (None, [], {})}
-    return laid_out({name: value for name, value in given.items() if name not in _NOT_INPUTS})
+    return laid_out({name: value for name, value in given.items() if name not in NOT_INPUTS})

@@ -25,8 +25,10 @@ _ORIGINS = {"user": "the request", "project": "the project file"}
 _markdown = MarkdownIt("zero", {"breaks": True}).enable(
     ["backticks", "blockquote", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
 )
-# A fence's language would go in an attribute, where a figure's place must not be.
+# A fence's language and a column's alignment would go in attributes, so they are dropped.
 _markdown.add_render_rule("fence", RendererHTML.code_block)
+_markdown.add_render_rule("th_open", lambda *_: "<th>")
+_markdown.add_render_rule("td_open", lambda *_: "<td>")
 
 
 @dataclass(frozen=True)

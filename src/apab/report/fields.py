@@ -6,10 +6,17 @@ from typing import Any, NamedTuple
 
 from apab.plots.labels import minus, name_of
 from apab.spec.requirement import Requirement
+from apab.spec.units import unit_suffix
 from apab.spec.wording import format_value, is_place, unit_giver
 
 _MOST_ITEMS = 24
 _MOST_INLINE = 3
+_NULL_MEANS = {
+    "hpbw_cross_plane_deg": "never at half power",
+    "hpbw_scan_plane_deg": "never at half power",
+    "instantaneous_bandwidth_hz": "not limited by squint",
+    "sidelobe_level_db": "no sidelobe",
+}
 
 
 class Row(NamedTuple):
@@ -36,7 +43,7 @@ def laid_out(values: Mapping[str, Any]) -> Fields:
     for name, value in values.items():
         match value:
             case [{"at": _}, *_]:
-                found.tables.append(_extremes(value))
+                found.tables.append(_extremes(value, values))
             case [dict(), *_]:
                 found.tables.append(records_table(name_of(name), value))
             case dict() if any(isinstance(part, dict) for part in value.values()):
@@ -56,8 +63,14 @@ def shown(name: str, value: Any) -> str:
             return f"{shown(name, value[:_MOST_ITEMS])}, … ({len(value):,} in all)"
         case dict() if value and not is_place(value):
             return ", ".join(f"{_heading(k)} {_entry(name, k, v)}" for k, v in value.items())
+        case [dict(), *_]:
+            return "; ".join(shown(name, item) for item in value)
         case str() if value:
             return value
+        case None if name in _NULL_MEANS:
+            return _NULL_MEANS[name]
+        case int() if unit_suffix(name) and not isinstance(value, bool):
+            value = float(value)
     return minus(format_value(name, value))
 
 
@@ -80,16 +93,31 @@ def _measured_as(name: str, record: Mapping[str, Any]) -> str:
     return str(record.get("name", name)) if name in ("low", "high", "step", "values") else name
 
 
-def _extremes(points: Iterable[Mapping[str, Any]]) -> Table:
-    """A row for each figure, from the points at which figures are lowest or highest."""
-    rows: dict[str, list[str]] = {}
-    for point in points:
-        for column, end in ((1, "lowest"), (3, "highest")):
-            for name, value in point.get(end, {}).items():
-                row = rows.setdefault(name, [name_of(name), *["", ""] * 2])
-                row[column : column + 2] = shown(name, value), shown("at", point["at"])
-    caption = "Extremes elsewhere in the scan volume and band; a blank is as at the weakest point"
-    return Table(caption, ["", "Lowest", "at", "Highest", "at"], list(rows.values()))
+def sweep_table(result: Mapping[str, Any]) -> Table:
+    rows = [
+        [name_of(name), shown(name, result[name]), shown("worst_at", at), shown(name, best)]
+        for name, best in result["best"].items()
+        for at in [result["worst_at"].get(name, "everywhere")]
+    ]
+    return Table("Over the sweep", ["", "Worst", "at", "Best"], rows)
+
+
+def _extremes(points: Sequence[Mapping[str, Any]], figures: Mapping[str, Any]) -> Table:
+    """`points` has each figure's lowest and highest, unless that is the one in `figures`."""
+    ends = {
+        (name, end): [shown(name, value), shown("at", point["at"])]
+        for point in points
+        for end in ("lowest", "highest")
+        for name, value in point.get(end, {}).items()
+    }
+    varying = dict.fromkeys(name for name, _ in ends)
+    rows = []
+    for name in filter(varying.__contains__, {**figures, **varying}):
+        own = [shown(name, figures.get(name)), "the weakest point"]
+        rows.append(
+            [name_of(name), *ends.get((name, "lowest"), own), *ends.get((name, "highest"), own)]
+        )
+    return Table("Over the scan volume and the band", ["", "Lowest", "at", "Highest", "at"], rows)
 
 
 def _matrix(name: str, rows: Mapping[str, Mapping[str, Any] | None]) -> Table:

@@ -28,6 +28,7 @@ def globe_data(pattern: ArrayPattern) -> bytes:
         {
             "rows": len(levels),
             "pole": surface.pole,
+            "beam": surface.main_beam,
             "floor": floor_dbi,
             "top": surface.top_dbi,
             "gainStep": _GAIN_STEP_DB,

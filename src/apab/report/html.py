@@ -13,10 +13,9 @@ from markupsafe import Markup
 
 from apab.report import conversation, timeline
 from apab.report.chapters import chapters, featured, parts
-from apab.report.fields import shown
 from apab.report.gallery import Gallery, Picture
 from apab.report.others import Others, loose_chapters, others
-from apab.report.summary import judgement, key_figures, notes
+from apab.report.summary import assumptions, judgement, key_figures, warnings
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
@@ -42,8 +41,8 @@ def render_report(
         is_last_act=run.id == bundle.id,
         judgements=list(map(judgement, verdicts)),
         key_figures=key_figures(chosen),
-        warnings=notes(chosen, "warnings"),
-        assumptions=notes(chosen, "assumptions"),
+        warnings=warnings(chosen),
+        assumptions=assumptions(chosen),
         parts=parts(chosen, store),
         chapters=chapters(chosen, store, gallery) + loose_chapters(gallery),
         others=others(outcomes, {outcome.json["id"] for outcome in chosen}, store, gallery),
@@ -109,7 +108,7 @@ def _template() -> Template:
         f"style-src {_hash_source(style)}; script-src {_hash_source(script)}"
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=policy)
-    environment.globals.update(anchor=conversation.anchor, shown=shown)
+    environment.globals.update(anchor=conversation.anchor)
     environment.filters.update(
         cost=timeline.cost,
         duration=timeline.duration,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apab.report.chapters import Chapter, figures_of, inputs_of
-from apab.report.fields import Table, records_table, shown
+from apab.report.chapters import NOT_INPUTS, Chapter, figures_of, inputs_of
+from apab.report.fields import Table, records_table
 from apab.report.gallery import Gallery, Picture
 from apab.report.kinds import KINDS, views_of
 from apab.runs.records import canonical
@@ -62,7 +62,7 @@ def loose_chapters(gallery: Gallery) -> list[Chapter]:
                 figures_of(outcome),
                 inputs_of(call.arguments),
                 pictures=[gallery.made_by(call, title)],
-                notes=[*result["warnings"], *result["assumptions"]],
+                assumptions=[*result["warnings"], *result["assumptions"]],
             )
         )
     return found
@@ -74,12 +74,12 @@ def _side_by_side(
     """The inputs that differ among these results, and their key figures."""
     listed = results[-_MOST_ROWS:]
     inputs = [store.get("design", result["id"]) for result in listed]
-    names = dict.fromkeys(name for values in inputs for name in values)
+    names = dict.fromkeys(name for values in inputs for name in values if name not in NOT_INPUTS)
     varied = [name for name in names if len({canonical(each.get(name)) for each in inputs}) > 1]
     records = []
     for result, values in zip(listed, inputs, strict=True):
         record = {"design": result["id"] + " (above)" * (result["id"] in reported)}
-        record |= {name: shown(name, values.get(name)) for name in varied[:_MOST_INPUTS]}
+        record |= {name: values.get(name, "–") for name in varied[:_MOST_INPUTS]}
         record |= {name: result[name] for name in KINDS[kind].key_figures if name in result}
         if (met := result.get("requirements_met")) is not None:
             record["its_requirements"] = "met" if met else "NOT MET"
@@ -88,5 +88,5 @@ def _side_by_side(
     if len(results) > len(listed):
         caption += f": the last {len(listed)} of {len(results):,}"
     if len(varied) > _MOST_INPUTS:
-        caption += f". They also differ in {', '.join(varied[_MOST_INPUTS:])}"
+        caption += f". They also differ in {', '.join(varied[_MOST_INPUTS:])}."
     return records_table(caption, records)

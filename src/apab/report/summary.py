@@ -1,7 +1,7 @@
 """The top of the report: the verdicts, and the figures that a reader looks for first."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from apab.plots.labels import minus, name_of
 from apab.report.fields import shown
@@ -10,10 +10,11 @@ from apab.runs.store import kind_of
 from apab.spec.requirement import Requirement, Verdict
 from apab.spec.wording import verdict_row
 from apab.tools.dispatcher import Outcome
+from apab.tools.result import DesignResult
 
 _SIGNS = {"<=": "≤", ">=": "≥", "==": "="}
 _MOST_KEY_FIGURES = 8
-_CONDITIONS = {"sweep": "worst over the sweep", "tolerance": "with random errors"}
+_CONDITIONS = {"sweep": ", at worst", "tolerance": ", at the percentile"}
 
 
 class Judgement(NamedTuple):
@@ -27,33 +28,46 @@ class Judgement(NamedTuple):
 class KeyFigure(NamedTuple):
     name: str
     value: str
-    condition: str
+    source: str
 
 
 def judgement(verdict: Verdict) -> Judgement:
     requirement = Requirement.parse(verdict.requirement)
     sign = _SIGNS.get(requirement.comparison, requirement.comparison)
     limit = f"{sign} {shown(requirement.field, float(requirement.limit))}"
-    _, value, margin, _ = map(minus, verdict_row(verdict))
+    value, margin = shown(requirement.field, verdict.value), minus(verdict_row(verdict)[2])
     return Judgement(verdict, name_of(requirement.field), limit, value, margin)
 
 
-def key_figures(outcomes: Iterable[Outcome]) -> list[KeyFigure]:
-    """From the system down to the cell. Of two results with a figure, the later kind's is taken."""
+def key_figures(outcomes: Sequence[Outcome]) -> list[KeyFigure]:
+    """From the system down to the cell, and then any study's. Each figure is given once."""
+    studies_last = sorted(outcomes, key=lambda outcome: "pareto" not in outcome.json)[::-1]
     found: dict[str, KeyFigure] = {}
-    for outcome in reversed(list(outcomes)):
-        result, kind = outcome.json, kind_of(outcome.json["id"])
-        condition = "at the weakest point" if "weakest_at" in result else _CONDITIONS.get(kind, "")
-        for name in KINDS[kind].key_figures if kind not in ("network", "pattern") else ():
-            # In a link from the array, G/T is the far end's.
-            is_own = name != "g_over_t_db_k" or not {"eirp_dbw", "path_loss_db"} <= result.keys()
-            if is_own and result.get(name) is not None:
-                at_least = "≥ " * (name == "match_bandwidth_hz" and bool(result["band_cut_off"]))
-                value = at_least + shown(name, result[name])
-                found.setdefault(name, KeyFigure(name_of(name), value, condition))
+    for result in (outcome.json for outcome in studies_last):
+        kind = kind_of(result["id"])
+        condition = ", at its weakest" if "weakest_at" in result else _CONDITIONS.get(kind, "")
+        for name in KINDS[kind].key_figures:
+            if result.get(name) is not None and not _is_the_far_ends(name, result):
+                at_least = "≥ " if name == "match_bandwidth_hz" and result["band_cut_off"] else ""
+                value, source = at_least + shown(name, result[name]), KINDS[kind].title + condition
+                found.setdefault(name, KeyFigure(name_of(name), value, source))
     return list(found.values())[:_MOST_KEY_FIGURES]
 
 
-def notes(outcomes: Iterable[Outcome], kind: str) -> list[str]:
-    """Every warning, or every assumption, once."""
-    return list(dict.fromkeys(note for outcome in outcomes for note in outcome.json[kind]))
+def warnings(outcomes: Iterable[Outcome]) -> dict[str, str]:
+    """Each warning once, with the title of the first result that gave it."""
+    found: dict[str, str] = {}
+    for outcome in outcomes:
+        for warning in outcome.json["warnings"]:
+            found.setdefault(warning, KINDS[kind_of(outcome.json["id"])].title)
+    return found
+
+
+def assumptions(outcomes: Iterable[Outcome]) -> list[str]:
+    """The design's, each once."""
+    designs = (each.result for each in outcomes if isinstance(each.result, DesignResult))
+    return list(dict.fromkeys(note for result in designs for note in result.assumptions))
+
+
+def _is_the_far_ends(name: str, result: Mapping[str, Any]) -> bool:
+    return name == "g_over_t_db_k" and {"eirp_dbw", "path_loss_db"} <= result.keys()

@@ -110,7 +110,6 @@ class Globe {
     Object.assign(this, { data, mesh, colours: bytesOf(data.colours) });
     this.canvas = box.querySelector("canvas");
     this.readout = box.querySelector("output");
-    this.peak = mesh.levels.reduce((best, level, node) => (level > mesh.levels[best] ? node : best), 0);
     this.reachesBelow = mesh.radii.some((radius, node) => radius * mesh.directions[3 * node + 2] < -0.3);
     this.reset();
     this.listen(box);
@@ -118,7 +117,7 @@ class Globe {
 
   reset() {
     Object.assign(this, { heading: this.data.heading, elevation: this.data.elevation, zoom: 1 });
-    this.probe = this.peak;
+    this.probe = this.data.beam;
   }
 
   listen(box) {
@@ -172,7 +171,7 @@ class Globe {
 
   point(event) {
     const node = this.raster?.at(this.raster.nodes, event.offsetX * this.density, event.offsetY * this.density);
-    this.probe = node >= 0 ? node : this.peak;
+    this.probe = node >= 0 ? node : this.data.beam;
     this.paint();
   }
 
@@ -218,7 +217,8 @@ class Globe {
 
   paint() {
     if (!this.raster) return;
-    const pen = this.canvas.getContext("2d");
+    // This keeps the canvas in main memory, where its pixels are made.
+    const pen = this.canvas.getContext("2d", { willReadFrequently: true });
     pen.putImageData(this.raster.image, 0, 0);
     pen.setTransform(this.density, 0, 0, this.density, 0, 0);
     Object.assign(pen, { fillStyle: INK, font: "12px Arial, sans-serif", textAlign: "center", textBaseline: "middle" });
@@ -259,7 +259,7 @@ class Globe {
     const level = this.mesh.levels[this.probe];
     const gain = `${level ? "" : "under "}${fixed(this.data.floor + level * this.data.gainStep, 2)} dBi`;
     const place = `θ = ${fixed(Math.atan2(sine, w) / RADIAN, 1)}°, φ = ${fixed(phi, 1)}°`;
-    const text = `${this.probe === this.peak ? "Peak: " : ""}${gain} at ${place}`;
+    const text = `${this.probe === this.data.beam ? "Main beam: " : ""}${gain} at ${place}`;
     if (this.readout.value !== text) this.readout.value = text;
   }
 

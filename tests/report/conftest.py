@@ -1,0 +1,58 @@
+import html
+import io
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from apab.cli import commands
+from apab.plots import canvas
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """For tests of what a report says: each picture is prepared and counted, but left blank."""
+    blank = io.BytesIO()
+    Image.new("1", (2, 1)).save(blank, "png")
+    drawings = []
+
+    def render(draw, formats):
+        drawings.append(draw)
+        return {"png": blank.getvalue()}
+
+    monkeypatch.setattr(canvas, "render", render)
+    return drawings
+
+
+@pytest.fixture
+def command(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def invoke(*arguments):
+        done = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout.strip()
+
+    return invoke
+
+
+class Report:
+    def __init__(self, path):
+        self.path = Path(path)
+        self.source = self.path.read_text("utf-8")
+        self.n_pictures = self.source.count("<img ")
+
+    def text(self, section=None):
+        """As it reads, of the whole page or of the section with this id or title."""
+        parts = re.split(r"<(?:section|header|script)\b", self.source)[1:-1]
+        if section:
+            parts = [p for p in parts if re.search(rf'^ id="{section}"|<h2[^>]*>{section} ', p)]
+        return " ".join(html.unescape(re.sub(r"^[^>]*>|<[^>]*>", " ", "<".join(parts))).split())
+
+
+@pytest.fixture
+def report(command):
+    """`apab report`."""
+    return lambda *arguments: Report(command("report", *(arguments or ["latest"])))

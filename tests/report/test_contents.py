@@ -1,0 +1,166 @@
+"""What the report says of each kind of run."""
+
+import json
+import re
+
+import pytest
+from scripted_model import ScriptedModel
+
+from apab.agent.orchestrator import Conversation
+from apab.errors import InputError, ProviderError
+from apab.formats.project_file import Project
+from apab.pipeline import conclude, run_pipeline
+from apab.plots import canvas
+from apab.runs.bundle import Run
+from apab.tools.dispatcher import Dispatcher
+
+pytestmark = pytest.mark.usefixtures("drawn")
+
+ARRAY = {"nx": 4, "ny": 4, "freq_hz": "28 GHz"}
+LINK = {
+    "range_m": 1000,
+    "bandwidth_hz": 1e8,
+    "tx_power_w_per_elem": 0.1,
+    "rx_gain_dbi": 10,
+    "noise_figure_db": 5,
+    "required_snr_db": 10,
+}
+
+
+def signed(value, form=".2f"):
+    return format(value, form).replace("-", "−")
+
+
+def test_verdicts_come_first_and_an_unplotted_budget_is_drawn_with_its_pattern(run, call, report):
+    wanted = ["margin_db >= 90", "eirp_dbw >= 10 dBm"]
+    link = call("system_evaluate", **ARRAY, **LINK, requirements=wanted)
+    run.close()
+    page = report()
+    summary = page.text("verdict")
+    assert "1 of 2 requirements not met" in summary
+    margin = link["margin_db"]
+    assert f"≥ 90.00 dB {margin:.2f} dB {signed(margin - 90)} dB ✗ NOT MET" in summary
+    assert "≥ −20.00 dBW" in summary
+    assert "G/T" not in summary  # It is the far end's.
+    for line in link["budget"]:
+        assert f"{line['item']} {signed(line['value'], '+z.2f')}" in page.text("Link budget")
+    assert "Elements in x 4" in page.text("design")
+    assert all(note in page.text("design") for note in link["assumptions"])
+    assert (page.n_pictures, page.source.count("data-globe=")) == (4, 1)
+    assert not re.search("Unit cell|Conversation|Trade study|Other designs", page.text())
+    targets = re.findall(r'href="#([^"]+)"', page.source)
+    assert link["id"] in targets
+    assert all(page.source.count(f'id="{target}"') == 1 for target in targets)
+
+
+def test_the_figures_are_the_recorded_ones_and_are_not_found_again(run, drawn):
+    outcome = Dispatcher(run).call("pattern_compute", ARRAY)
+    outcome.json["directivity_dbi"] = 99.25
+    assert "99.25 dBi" in conclude(run, [outcome]).report.read_text("utf-8")
+    n_drawn = len(drawn)
+    conclude(run, [outcome])
+    assert len(drawn) == n_drawn == 3
+
+
+def test_the_runs_own_plots_are_used_and_a_changed_one_is_kept_apart(run, call, report, drawn):
+    design = call("pattern_compute", **ARRAY)["id"]
+    call("pattern_plot_cuts", design=design)
+    call("plot_quicklook", design=design, view="weights")
+    call("pattern_plot_cuts", design=design, steer_theta_deg=25)
+    run.close()
+    page = report()
+    assert page.n_pictures == len(drawn) == 5
+    assert "Each element's drive" in page.text("Array pattern")
+    assert "Steer θ 25.00°" in page.text("Pattern cuts")
+
+
+def test_earlier_designs_are_compared_and_hundreds_of_calls_stay_small(run, call, report, drawn):
+    small = call("pattern_compute", **ARRAY | {"nx": 2}, requirements="directivity_dbi >= 50")
+    last = call("pattern_compute", **ARRAY)["id"]
+    links = [
+        call("system_evaluate", **LINK | {"range_m": 100 + n}, design=last) for n in range(200)
+    ]
+    run.close()
+    page = report()
+    assert "No design was judged" in page.text("verdict")
+    assert f"{links[-1]['margin_db']:.2f} dB" in page.text("verdict")
+    others = page.text("others")
+    assert re.search(rf"{small['id']} 2 {small['realized_gain_dbi']:.2f} dBi [^a]* NOT MET", others)
+    assert f"{links[7]['id']} 107 m {links[7]['margin_db']:.2f} dB" in others
+    assert f"{links[-1]['id']} (above)" in others
+    assert "202 calls" in page.text("timeline")
+    assert len(drawn) == 8
+    assert len(page.source) < 1e6
+
+
+def test_a_study_a_sweep_and_an_enveloped_link_are_set_out(run, call, report):
+    variables = [{"name": "nx", "values": [2, 4, 8]}]
+    fixed = {"ny": 4, "freq_hz": 28e9, **LINK, "method": "grid"}
+    study = call("system_trade_study", **fixed, variables=variables, objectives="max eirp_dbw")
+    sweep = call("pattern_sweep", **ARRAY, theta_deg=[0, 40], phi_deg=[0])
+    link = call("system_evaluate", **ARRAY, **LINK, theta_deg=[0, 40], phi_deg=[0])
+    run.close()
+    page = report()
+    assert f"{study['pareto'][0]['id']} 8" in page.text("Trade study")
+    assert "Range 1 km" in page.text("Trade study")
+    worst, best = sweep["realized_gain_dbi"], sweep["best"]["realized_gain_dbi"]
+    place = "θ 40°, φ 0°, 28 GHz"
+    assert f"Realised gain {worst:.2f} dBi {place} {best:.2f} dBi" in page.text("Scan and band")
+    assert f"At the weakest point: {place}" in page.text("Link budget")
+    assert f"Margin {link['margin_db']:.2f} dB the weakest point" in page.text("Link budget")
+    assert page.n_pictures == 6
+
+
+def test_a_link_with_no_far_end_has_no_plot_against_range(write_project):
+    path = write_project(array=ARRAY, system={"tx_power_w_per_elem": 1})
+    with Run(Project.load(path), "pipeline") as run:
+        page = run_pipeline(run).report.read_text("utf-8")
+    assert (page.count("<img "), "could not be drawn" in page) == (3, False)
+
+
+@pytest.mark.parametrize(("stated", "steered_deg"), [({}, 30), ({"steer_theta_deg": 0}, 0)])
+def test_the_pattern_is_that_of_the_beam_in_the_budget(write_project, stated, steered_deg):
+    path = write_project(array=ARRAY | stated, system=LINK | {"range_m": 1e6, "elevation_deg": 60})
+    with Run(Project.load(path), "pipeline") as run:
+        _, pattern, link, *_ = run_pipeline(run).outcomes
+        assert run.store.get("design", link["id"])["steer_theta_deg"] == steered_deg
+    assert pattern["realized_gain_dbi"] == link["realized_gain_dbi"]
+
+
+def test_a_failed_conversation_keeps_its_answers_drafts_tokens_and_cause(write_project, report):
+    wrong = "It takes 77.7 W."
+    script = [("pattern_compute", {"nx": 0}), wrong, wrong, ProviderError("The server is down.")]
+    with Run(Project.load(write_project()), "agent") as run:
+        conversation = Conversation(ScriptedModel(*script), run)
+        conversation.ask("How much power?")
+        with pytest.raises(ProviderError) as failure:
+            conversation.ask("And now?")
+        run.close(failure.value)
+    page = report()
+    assert re.search(
+        "This run failed.* The server is down.* 1 figure that no", page.text("verdict")
+    )
+    assert re.search(
+        r"Request How much power\? Call 1 pattern_compute ✗ failed .* not accepted It takes 77.7 W"
+        r". APAB No tool .* answer It takes 77.7 W \[unsupported\] .* Request And now\?$",
+        page.text("conversation"),
+    )
+    assert re.search(r"read 300 tokens and wrote 30 .* \$0.0300", page.text("timeline"))
+
+
+def test_a_run_that_is_going_on_or_was_killed_says_so(run, call, report):
+    with pytest.raises(InputError):
+        call("pattern_compute", nx=0)
+    assert "This run has not ended" in report().text("verdict")
+    run._claim.close()  # As the death of its process would.
+    assert re.search("This run was killed.* 1 call failed", report().text("verdict"))
+    assert json.loads((run.folder / "manifest.json").read_bytes())["status"] == "killed"
+
+
+def test_a_picture_that_fails_loses_no_verdict(run, call, report, monkeypatch):
+    call("pattern_compute", **ARRAY, requirements="directivity_dbi >= 10")
+    run.close()
+    monkeypatch.setattr(canvas, "render", lambda *_: 1 / 0)
+    text = report().text()
+    assert "The requirement is met" in text
+    assert "could not be drawn: division by zero" in text

@@ -1,0 +1,66 @@
+import itertools
+
+import numpy as np
+import pytest
+from matplotlib import colormaps
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from apab.plots import canvas
+from apab.plots.cell import draw_cell_response
+from apab.plots.labels import axis_label, minus
+from apab.spec.cell import UnitCell
+
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+DICHROMATS = {
+    "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deutan": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritan": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
+
+
+def as_seen(colours, vision):
+    return ((np.array(colours) ** 2.2) @ np.transpose(DICHROMATS[vision])).clip(0, 1)
+
+
+@pytest.mark.parametrize("vision", DICHROMATS)
+def test_colours_survive_colour_blindness(vision):
+    shades = as_seen(colormaps[canvas.COLOUR_MAP](np.linspace(0, 1, 16))[:, :3], vision)
+    assert (np.diff(shades @ [0.2126, 0.7152, 0.0722]) > 0).all()
+    # Curves in any other colour also differ in their dashes or markers.
+    lines = [canvas.BLUE, canvas.ORANGE, "black"]
+    seen = as_seen([to_rgb(colour) for colour in lines], vision) ** (1 / 2.2)
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(seen, 2)) > 0.2
+
+
+def test_the_worst_scan_is_drawn_even_if_the_legend_has_no_room_for_its_angle():
+    cell = UnitCell(
+        dx_m=0.005,
+        dy_m=0.005,
+        layers=[{"thickness_m": 0.0005, "eps_r": 2.2}],
+        patches=[{"layer": 0, "length_m": 0.003, "width_m": 0.003}],
+        feeds=[{"kind": "probe", "patch": 0, "x_m": 0.0008, "y_m": 0, "radius_m": 0.00015}],
+    )
+    gamma = np.full((2, 20, 1), 0.1)
+    gamma[:, 1] = 0.9
+    arrays = {
+        "freq_hz": np.array([27e9, 28e9]),
+        "scan_deg": np.column_stack([np.arange(20.0), np.zeros(20)]),
+        "Gamma_active": gamma,
+        "blind_freq_hz": np.empty(0),
+        "blind_scan_deg": np.empty((0, 2)),
+    }
+    draw_cell_response(figure := Figure(), cell, arrays)
+    highest = [max(max(line.get_ydata()) for line in axes.lines) for axes in figure.axes]
+    assert highest == pytest.approx([20 * np.log10(0.9)] * 2)
+
+
+def test_fields_are_named_as_people_name_them():
+    fields = ("tx_power_w_per_elem", "clear_sky_g_over_t_db_k", "peak_theta_deg", "n_pulses")
+    assert list(map(axis_label, fields)) == [
+        "Transmit power per element (W)",
+        "Clear sky G/T (dB/K)",
+        "Peak θ (degrees)",
+        "Pulses",
+    ]
+    assert minus("-3 dB, array-12, 1e-06") == "−3 dB, array-12, 1e-06"
