@@ -8,7 +8,7 @@ missed.
 """
 
 import json
-import resource
+from peak_memory import peak_mb
 import statistics
 import subprocess
 import sys
@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from pattern_over_mcp import install_peer
+from pattern_over_mcp import peer_command
 from scipy import fft
 
 from apab.formats.csv_writer import encode_table
@@ -30,7 +30,7 @@ from apab.tools.networks import put_network
 
 FREQ_HZ = 299_792_458.0
 """So that lengths in metres are in wavelengths."""
-TARGET_RATIOS = {4: 1, 32: 10}
+TARGET_RATIOS = {4: 2, 32: 10}
 DEAD = [7, 23, 42, 58, 77, 96, 113, 128, 150, 171, 199, 220, 245]
 
 
@@ -110,10 +110,7 @@ def time_tool(run: Run, tool: str, fields: dict[str, object], repeats: int = 5) 
 
 
 def beside_the_peer(run: Run) -> bool:
-    python, script = (
-        install_peer().with_name("python"),
-        Path(__file__).with_name("array_features_peer.py"),
-    )
+    python, script = peer_command("python"), Path(__file__).with_name("array_features_peer.py")
     met = True
     for side, target in TARGET_RATIOS.items():
         cases = features(side, run)
@@ -145,16 +142,16 @@ def large_jobs(run: Run) -> bool:
         "  with position errors": (
             "pattern_tolerance",
             grid | errors | {"position_error_m": 0.01},
-            None,
+            1,
         ),
     }
     print(f"\nOne 4096 × 4096 FFT takes {fft_s:.2f} s")
     met = True
     for name, (tool, fields, limit_s) in jobs.items():
         seconds = time_tool(run, tool, fields, repeats=3)
-        met &= limit_s is None or seconds <= limit_s
-        print(f"{name:26}{seconds:6.2f} s" + (f"   target {limit_s:.2f} s" if limit_s else ""))
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        met &= seconds <= limit_s
+        print(f"{name:26}{seconds:6.2f} s   target {limit_s:.2f} s")
+    peak_gb = peak_mb() / 1e3
     print(f"Peak memory {peak_gb:.2f} GB   target 2 GB")
     return met and peak_gb < 2
 

@@ -3,14 +3,16 @@
     python3 bootstrap.py python benchmarks/pattern_over_mcp.py
 
 The peer is installed into an environment of its own, benchmarks/.peer. Every call has a new
-steering direction, so nothing is served from a cache, and every call is audited. Peak memory is
-read from /proc, so this runs on Linux. Exits with 1 if a target is missed.
+steering direction, so nothing is served from a cache, and every call is audited. Exits with 1
+if a target is missed.
 """
 
 import json
 import os
 import random
-import re
+import shutil
+import psutil
+from peak_memory import peak_mb
 import statistics
 import subprocess
 import sys
@@ -36,22 +38,25 @@ class Timing:
     peak_mb: float
 
 
-def install_peer() -> Path:
-    uv = os.environ.get("UV", "uv")
-    if not (PEER / "bin" / "apab").exists():
+def command_in(environment: Path, name: str) -> str | None:
+    folders = (str(environment / folder) for folder in ("bin", "Scripts"))
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def peer_command(name: str = "apab") -> str | None:
+    """In the peer's environment, which is made when it is first needed."""
+    if not command_in(PEER, "apab"):
+        uv = os.environ.get("UV", "uv")
         subprocess.run([uv, "venv", "--quiet", "--clear", PEER], check=True)
         subprocess.run([uv, "pip", "install", "-q", "--python", PEER, "apab==0.5.2"], check=True)
-    return PEER / "bin" / "apab"
+    return command_in(PEER, name)
 
 
 def server_peak_mb() -> float:
-    tasks = Path("/proc/self/task").glob("*/children")
-    (server,) = (pid for children in tasks for pid in children.read_text().split())
-    status = Path("/proc", server, "status").read_text()
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+    return peak_mb(psutil.Process().children(recursive=True)[-1])
 
 
-async def measure(command: Path, angle_names: tuple[str, str], calls: int, folder: Path) -> Timing:
+async def measure(command: str | None, angle_names: tuple[str, str], calls: int, folder: Path) -> Timing:
     rng = random.Random(0)
     server = StdioServerParameters(command=str(command), args=["mcp", "serve"], cwd=folder)
     seconds = []
@@ -71,14 +76,13 @@ async def measure(command: Path, angle_names: tuple[str, str], calls: int, folde
 
 
 async def main() -> int:
-    peer_command = install_peer()
-    own_command = Path(sys.executable).with_name("apab")
+    own_command = command_in(Path(sys.prefix), "apab")
     with tempfile.TemporaryDirectory() as own_folder, tempfile.TemporaryDirectory() as peer_folder:
         angles = ("steer_theta_deg", "steer_phi_deg")
         own = await measure(own_command, angles, 300, Path(own_folder))
         (audit,) = Path(own_folder).glob("workspace/runs/*/audit.json")
         audited = len(json.loads(audit.read_text()))
-        peer = await measure(peer_command, ("theta0", "phi0"), 9, Path(peer_folder))
+        peer = await measure(peer_command(), ("theta0", "phi0"), 9, Path(peer_folder))
 
     print(f"{'':12}{'first call':>14}{'median call':>14}{'peak memory':>14}")
     for name, timing in (("APAB", own), ("apab 0.5.2", peer)):

@@ -3,11 +3,10 @@
     python3 bootstrap.py python benchmarks/sizes.py
 
 Calls go through the dispatcher, so they include validation, the audit and the data file.
-Peak memory is read from /proc, so this runs on Linux.
 """
 
 import multiprocessing
-import re
+from peak_memory import peak_mb
 import tempfile
 import time
 from pathlib import Path
@@ -45,6 +44,17 @@ ARRAYS = [
     (8192, 1, "cosine"),
     (16, 16, "patch"),
     (256, 256, "patch"),
+    (16, 16, "wide patch"),
+]
+CELLS = {"patch": PATCH, "wide patch": PATCH | {"dx_m": "7.5 mm", "dy_m": "7.5 mm"}}
+"""The wide pitch, 0.7 wavelengths, allows grating lobes."""
+CONE = {"max_scan_deg": 60, "freq_start_hz": 27e9, "freq_stop_hz": 29e9}
+LINK = {"range_m": 500, "bandwidth_hz": 4e8, "tx_power_w_per_elem": 0.1, "rx_gain_dbi": 10}
+NULLS = {"null_directions": [[10, 0], [50, 90]], "null_width_deg": 2}
+OTHERS = [
+    ("16 × 16, 435 points", "pattern_sweep", {"nx": 16, "ny": 16} | CONE),
+    ("16 × 16, 439 points", "system_evaluate", {"nx": 16, "ny": 16} | CONE | LINK),
+    ("100 × 90, wide nulls", "pattern_null_steer", {"nx": 100, "ny": 90} | NULLS),
 ]
 
 
@@ -53,15 +63,15 @@ def measure(label: str, tool: str, arguments: dict[str, object]) -> None:
         project = Project.load(write_project_file(Path(folder), "benchmark", quickstart=False))
         with Run(project, "benchmark") as run:
             call = Dispatcher(run).call
-            cell = call("edgefem_run_unit_cell", {**PATCH, "freq_start_hz": 27e9}).json["id"]
             call("pattern_compute", {"nx": 2, "ny": 2, "freq_hz": 1e9})
-            if arguments.get("element") == "patch":
-                arguments["element"] = cell
+            cell = CELLS.get(str(arguments.get("element")))
+            solved = call("edgefem_run_unit_cell", (cell or PATCH) | {"freq_start_hz": 27e9})
+            if cell:
+                arguments["element"] = solved.json["id"]
             started = time.perf_counter()
             call(tool, arguments)
             seconds = time.perf_counter() - started
-    peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    print(f"{tool:23}{label:22}{seconds:8.3f} s{int(peak_kib) * 1024 / 1e6:7.0f} MB")
+    print(f"{tool:23}{label:22}{seconds:8.3f} s{peak_mb():7.0f} MB")
 
 
 if __name__ == "__main__":
@@ -73,6 +83,7 @@ if __name__ == "__main__":
         )
         for nx, ny, element in ARRAYS
     ]
+    cases += [(label, tool, BEAM | fields) for label, tool, fields in OTHERS]
     for case in cases:
         process = multiprocessing.Process(target=measure, args=case)
         process.start()

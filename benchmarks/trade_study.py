@@ -4,8 +4,7 @@
 
 Each study is the first call of a new server, so nothing is served from a cache, and includes
 writing its table. The peer's rate does not grow with the number of samples, so it is given fewer,
-after a small study to warm it. Linux only, as memory is read from /proc. Exits with 1 if a target
-is missed.
+after a small study to warm it. Exits with 1 if a target is missed.
 """
 
 import json
@@ -17,7 +16,7 @@ from typing import Any
 
 import anyio
 from mcp import Client, StdioServerParameters, stdio_client
-from pattern_over_mcp import install_peer, server_peak_mb
+from pattern_over_mcp import command_in, peer_command, server_peak_mb
 
 SAMPLES, PEER_SAMPLES, MANY_SAMPLES = 10_000, 500, 100_000
 TARGET_MEMORY_MB = 1000
@@ -41,9 +40,18 @@ STUDIES = {
         10,
     ),
 }
+# What the peer's study cannot be asked, as additions to the first study, with their samples.
+OWN_STUDIES = {
+    "4-bit phases": ({"phase_bits": 4}, 2000),
+    "4-bit phases, sidelobes": ({"phase_bits": 4} | SIDELOBES, 2000),
+    "triangular lattice": ({"lattice": "triangular"}, 2000),
+    "dipoles over ground": ({"element": "dipole", "dipole_height_m": 0.0027}, 1000),
+    "worst of a 50° cone": ({"max_scan_deg": 50}, 2000),
+    "  with 4-bit phases": ({"max_scan_deg": 50, "phase_bits": 4}, 100),
+}
 
 
-async def measure(command: Path, *studies: dict[str, Any]) -> tuple[float, float]:
+async def measure(command: str | None, *studies: dict[str, Any]) -> tuple[float, float]:
     """Designs a second in the last of these studies, and the server's peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "server.log").open("w") as log:
         server = StdioServerParameters(command=str(command), args=["mcp", "serve"], cwd=folder)
@@ -78,14 +86,20 @@ def peer_study(name: str, samples: int) -> dict[str, Any]:
 
 
 async def main() -> int:
-    own_command, peer_command = Path(sys.executable).with_name("apab"), install_peer()
+    own_command = command_in(Path(sys.prefix), "apab")
     met = True
     print(f"{'designs a second':28}{'APAB':>10}{'apab 0.5.2':>12}{'ratio':>8}{'target':>8}")
     for name, (*_, target) in STUDIES.items():
         own, _ = await measure(own_command, own_study(name, SAMPLES))
-        peer, _ = await measure(peer_command, peer_study(name, 5), peer_study(name, PEER_SAMPLES))
+        peer, _ = await measure(peer_command(), peer_study(name, 5), peer_study(name, PEER_SAMPLES))
         print(f"{name:28}{own:10,.0f}{peer:12,.0f}{own / peer:8.0f}{target:8}")
         met &= own / peer >= target
+    for name, (fields, samples) in OWN_STUDIES.items():
+        # With pitch free, no two designs share an array.
+        variables = own_study("link, pitch and sidelobes", samples)["variables"][:-1]
+        study = own_study("link", samples) | {"variables": variables, "steer_theta_deg": 30}
+        own, _ = await measure(own_command, study | fields)
+        print(f"{name:28}{own:10,.0f}")
     rate, peak_mb = await measure(own_command, own_study("radar", MANY_SAMPLES))
     memory = f"{peak_mb:.0f} MB (target {TARGET_MEMORY_MB})"
     print(f"{MANY_SAMPLES:,} radars: {rate:,.0f} a second in {memory}")
