@@ -29,6 +29,7 @@ def tab(quick):
         ("apab tool call system_optimize taper=ha", ["hamming", "hann"]),
         ("apab tool call pattern_sweep retune=", ["true", "false"]),
         ("apab tool call io_import_touchstone path=", ["<file>"]),
+        ("apab tool call pattern_compute element=i", ["isotropic"]),
         ("apab tool call nothing n", []),
         ("apab init --dir ", ["<dir>"]),
         ("apab show ", ["<file>"]),

@@ -1,13 +1,19 @@
 """What the Tab key offers. A mistake earlier in the line gives nothing, not an error."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
 from apab.errors import ApabError
 
+if TYPE_CHECKING:
+    from apab.tools.reference import Argument
+    from apab.tools.tool import Tool
+
 _RECENT = 30
+_ARRAY_FILES = ("positions", "weights", "element", "coupling")
 _PATH = CompletionItem("", type="file")
 
 
@@ -23,23 +29,17 @@ def pairs(context: click.Context, _: click.Parameter, typed: str) -> list[Comple
     from apab.tools.reference import arguments
     from apab.tools.registry import find_tool
 
+    name, equals, start = typed.partition("=")
+    given = {pair.partition("=")[0] for pair in context.params.get("pairs") or ()}
     with suppress(ApabError):
         tool = find_tool(context.params.get("name") or "")
         fields = {each.name: each for each in arguments(tool) if each.name.isidentifier()}
-        name, equals, start = typed.partition("=")
         if not equals:
-            given = {pair.partition("=")[0] for pair in context.params.get("pairs") or ()}
-            wanted = (each for key, each in fields.items() if key.startswith(name))
-            return [
-                CompletionItem(f"{f.name}=", help=f.meaning) for f in wanted if f.name not in given
-            ]
-        if name == "design":
-            return _starting(start, _ids(context, tool.starts_from))
-        if name in (*tool.reads, *tool.writes):
-            return [_PATH]
+            wanted = (key for key in fields if key.startswith(name) and key not in given)
+            return [CompletionItem(f"{key}=", help=fields[key].meaning) for key in wanted]
         if field := fields.get(name):
-            switch = ["true", "false"] if field.schema.get("type") == "boolean" else []
-            return _starting(start, field.schema.get("enum", switch))
+            is_path = name in (*_ARRAY_FILES, *tool.reads, *tool.writes)
+            return _starting(start, _values(context, tool, field)) or [_PATH] * is_path
     return []
 
 
@@ -52,6 +52,18 @@ def runs(context: click.Context, _: click.Parameter, typed: str) -> list[Complet
         folders = workspace_of(context.params.get("file")).runs.glob("[0-9]*")
         ids = sorted((folder.name for folder in folders), reverse=True)
     return _starting(typed, ["latest", *ids] if ids else []) or [_PATH]
+
+
+def _values(context: click.Context, tool: "Tool", field: "Argument") -> list[str]:
+    from apab.spec.element import IDEAL_ELEMENTS
+
+    if field.name == "design":
+        return _ids(context, tool.starts_from)
+    if field.name == "element":
+        return [*IDEAL_ELEMENTS, *_ids(context, ("cell", "pattern"))]
+    if field.schema.get("type") == "boolean":
+        return ["true", "false"]
+    return list(field.schema.get("enum", ()))
 
 
 def _ids(context: click.Context, kinds: tuple[str, ...]) -> list[str]:

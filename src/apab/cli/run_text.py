@@ -86,7 +86,7 @@ def show_verification(found: "Verification") -> None:
         print_line(f"Run {found.run_id} is consistent so far, but it has no seal.", "warning")
         print_line("Until a run ends, its last records could be removed unnoticed.")
     else:
-        print_line(f"Run {found.run_id} is intact. Seal: {found.seal}", "good")
+        print_line(f"Run {found.run_id} is intact.\nSeal: {found.seal}", "good")
         print_line(
             f"The workspace {found.seal_kept_in} has the same seal."
             if found.seal_kept_in

@@ -1,73 +1,29 @@
 """The path of every tool call: validate, confine paths, recall or run, judge, journal."""
 
 import threading
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from opentelemetry.trace import Span
 
-from apab.errors import ApabError, InputError, suggest
+from apab.errors import ApabError, InputError
 from apab.runs.attempt import Attempt
 from apab.runs.bundle import Run
 from apab.runs.footprint import Footprint
-from apab.runs.reader import parse
-from apab.runs.records import CallRecord, encode, plain
+from apab.runs.records import CallRecord, plain
 from apab.runs.store import kind_of
 from apab.runs.tracing import end_span
 from apab.spec.base import Spec
-from apab.spec.sheet import Displayed, Sheet
 from apab.tools import caching
+from apab.tools.outcome import Outcome
 from apab.tools.registry import all_tools, find_tool, known_arguments
 from apab.tools.result import DesignResult, Result, check_requirements, judge
 from apab.tools.tool import ANY_KIND, Call, Tool
 
-
-@dataclass(frozen=True, repr=False)
-class Outcome(Displayed):
-    """A call that succeeded. `outcome["name"]` is a field of its result."""
-
-    tool: Tool
-    result: Result
-    json: dict[str, Any]
-    png: bytes | None
-    duration_s: float
-    cached: bool = False
-
-    @staticmethod
-    def recorded(
-        name: str,
-        result: dict[str, Any],
-        png: bytes | None = None,
-        duration_s: float = 0.0,
-        cached: bool = False,
-    ) -> "Outcome":
-        """From the record of an earlier call."""
-        tool = find_tool(name)
-        typed = parse(tool.result, encode(result), f"The result of {name}")
-        return Outcome(tool, typed, result, png, duration_s, cached)
-
-    def sheet(self, without: Container[str] = ()) -> Sheet:
-        answers = getattr(self.result, "null_means", ())
-        fields = {
-            name: "none" if value is None and name in answers else value
-            for name, value in self.json.items()
-            if name not in without
-        }
-        return Sheet.of(self.tool.title, fields, [self.png] if self.png else [])
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self.json:
-            raise KeyError(f"{self.tool.name} gave no {name}; {suggest(str(name), self.json)}")
-        return self.json[name]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.json
-
-    def __repr__(self) -> str:
-        return f"<Outcome of {self.tool.name}: {self.json}>"
+__all__ = ["Dispatcher", "Listener", "Outcome"]
 
 
 class Listener:

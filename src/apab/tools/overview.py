@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from apab.spec.sheet import Sheet
 from apab.spec.table import Table
-from apab.tools.dispatcher import Outcome
+from apab.tools.outcome import Outcome
 from apab.tools.result import DesignResult
 
 # A run is judged as a whole, at its end.

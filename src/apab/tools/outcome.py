@@ -1,0 +1,58 @@
+"""A call that succeeded, as every frontend gets it."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Any
+
+from apab.errors import suggest
+from apab.runs.reader import parse
+from apab.runs.records import encode
+from apab.spec.sheet import Displayed, Sheet
+from apab.tools.registry import find_tool
+from apab.tools.result import Result
+from apab.tools.tool import Tool
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome(Displayed):
+    """`outcome["name"]` is a field of its result."""
+
+    tool: Tool
+    result: Result
+    json: dict[str, Any]
+    png: bytes | None
+    duration_s: float
+    cached: bool = False
+
+    @staticmethod
+    def recorded(
+        name: str,
+        result: dict[str, Any],
+        png: bytes | None = None,
+        duration_s: float = 0.0,
+        cached: bool = False,
+    ) -> "Outcome":
+        """From the record of an earlier call."""
+        tool = find_tool(name)
+        typed = parse(tool.result, encode(result), f"The result of {name}")
+        return Outcome(tool, typed, result, png, duration_s, cached)
+
+    def sheet(self, without: Container[str] = ()) -> Sheet:
+        answers = getattr(self.result, "null_means", ())
+        fields = {
+            name: "none" if value is None and name in answers else value
+            for name, value in self.json.items()
+            if name not in without
+        }
+        return Sheet.of(self.tool.title, fields, [self.png] if self.png else [])
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.json:
+            raise KeyError(f"{self.tool.name} gave no {name}; {suggest(str(name), self.json)}")
+        return self.json[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.json
+
+    def __repr__(self) -> str:
+        return f"<Outcome of {self.tool.name}: {self.json}>"
