@@ -8,7 +8,6 @@ missed.
 """
 
 import json
-from peak_memory import peak_mb
 import statistics
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from pattern_over_mcp import peer_command
+from peak_memory import peak_mb
 from scipy import fft
 
 from apab.formats.csv_writer import encode_table

@@ -11,8 +11,6 @@ import json
 import os
 import random
 import shutil
-import psutil
-from peak_memory import peak_mb
 import statistics
 import subprocess
 import sys
@@ -22,7 +20,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+import psutil
 from mcp import Client, StdioServerParameters, stdio_client
+from peak_memory import peak_mb
 
 PEER = Path(__file__).resolve().parent / ".peer"
 TARGET_RATIO = 100
@@ -56,7 +56,9 @@ def server_peak_mb() -> float:
     return peak_mb(psutil.Process().children(recursive=True)[-1])
 
 
-async def measure(command: str | None, angle_names: tuple[str, str], calls: int, folder: Path) -> Timing:
+async def measure(
+    command: str | None, angle_names: tuple[str, str], calls: int, folder: Path
+) -> Timing:
     rng = random.Random(0)
     server = StdioServerParameters(command=str(command), args=["mcp", "serve"], cwd=folder)
     seconds = []

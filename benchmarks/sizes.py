@@ -6,10 +6,11 @@ Calls go through the dispatcher, so they include validation, the audit and the d
 """
 
 import multiprocessing
-from peak_memory import peak_mb
 import tempfile
 import time
 from pathlib import Path
+
+from peak_memory import peak_mb
 
 from apab.formats.project_file import Project, write_project_file
 from apab.runs.bundle import Run

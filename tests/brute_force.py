@@ -21,6 +21,19 @@ def isotropic_gain(directions):
     return np.ones(directions.shape[:-1])
 
 
+def summed(directions, positions, weights):
+    """Σ w e^{j2π d·r}, with one phasor for each distinct coordinate if the sum is long."""
+    if directions.size < 3000 or len(weights) < 16:
+        return np.exp(2j * np.pi * (directions @ positions.T)) @ weights
+    x, ix = np.unique(positions[:, 0], return_inverse=True)
+    rest, iy = np.unique(positions[:, 1] + 1j * positions[:, 2], return_inverse=True)
+    table = np.zeros((len(x), len(rest)), dtype=complex)
+    np.add.at(table, (ix, iy), weights)
+    along = np.exp(2j * np.pi * directions[..., :1] * x)
+    across = np.exp(2j * np.pi * (directions[..., 1:] @ [rest.real, rest.imag]))
+    return (along @ table * across).sum(axis=-1)
+
+
 class BruteForce:
     """Of like elements in a plane, whose lobes are those in front."""
 
@@ -34,12 +47,8 @@ class BruteForce:
 
     def power(self, directions):
         flat = directions.reshape(-1, 3)
-        field = np.concatenate(
-            [
-                np.exp(2j * np.pi * part @ self.positions.T) @ self.weights
-                for part in np.array_split(flat, 1 + len(flat) // 20_000)
-            ]
-        )
+        parts = (flat[start : start + 20_000] for start in range(0, len(flat), 20_000))
+        field = np.concatenate([summed(part, self.positions, self.weights) for part in parts])
         return self.element_gain(directions) * abs(field.reshape(directions.shape[:-1])) ** 2
 
     def mean_power(self):
@@ -153,8 +162,7 @@ class TurnedBruteForce(BruteForce):
             members = (self.kinds.ravel() == kind) & (self.weights != 0)
             if not members.any():
                 continue
-            turns = directions @ self.positions[members].T
-            factor = (np.exp(2j * np.pi * turns) @ self.weights[members])[..., None]
+            factor = summed(directions, self.positions[members], self.weights[members])[..., None]
             own = directions @ rotation
             if self.polarised:
                 theta, phi, along, across = spherical_axes(own)

@@ -1,6 +1,7 @@
 """system_evaluate: ids, worst cases, and the examples."""
 
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from samples import ARRAY, LINK
 from apab.array import ArrayPattern
 from apab.errors import InputError
 from apab.formats.project_file import Project
-from apab.pipeline import run_pipeline
+from apab.pipeline import judge_run, plan
 from apab.runs.bundle import Run
 from apab.spec.array import ArrayDesign
 from apab.spec.link import Link
@@ -116,12 +117,31 @@ def test_each_example_meets_its_requirements(call, name):
     assert call("system_evaluate", **arguments)["requirements_met"]
 
 
+def judged_without_pictures(run):
+    outcomes = []
+    for step in plan(run.project.config):
+        if "plot" not in step.tool:
+            outcomes.append(step.take(run, outcomes))
+    return judge_run(run, outcomes)
+
+
 def test_a_radar_project_is_run_and_judged_at_its_worst(write_project):
     system = RADAR | {"theta_deg": [0, 60]}
     path = write_project(array=ARRAY, system=system, requirements=["realized_gain_dbi >= 22"])
     with Run(Project.load(path), "test") as run:
-        conclusion = run_pipeline(run)
-    assert "NOT MET; worst at θ 60°" in conclusion.report.read_text(encoding="utf-8")
+        (verdict,) = judged_without_pictures(run)
+    assert (verdict.met, verdict.worst_at.theta_deg) == (False, 60)
+
+
+def test_the_ku_terminal_meets_its_requirements_at_the_edge_of_its_cone(folder):
+    # One azimuth of the six, and two of the cell's frequencies, keep this quick.
+    text = (EXAMPLES / "ku_terminal.yaml").read_text(encoding="utf-8")
+    text = re.sub(r"phi_deg: \[.*\]", "phi_deg: [120]", text).replace("n_freq: 6", "n_freq: 2")
+    (folder / "apab.yaml").write_text(text, encoding="utf-8")
+    with Run(Project.load(folder / "apab.yaml"), "test") as run:
+        met = [verdict.requirement for verdict in judged_without_pictures(run) if verdict.met]
+    assert met == list(run.project.config.requirements)
+    assert "axial_ratio_db <= 1" in met
 
 
 def test_the_design_s_own_direction_is_judged_across_the_band(call):

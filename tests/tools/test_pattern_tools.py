@@ -1,8 +1,6 @@
 """The array tools as a caller meets them: files, ids, verdicts and pictures."""
 
 import csv
-import re
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -222,13 +220,3 @@ def test_every_view_is_drawn(call, folder, tool, arguments):
     others = [call("plot_quicklook", design=design, view=view) for view in first["views"][1:]]
     pictures = {(folder / result["output_path"]).read_bytes() for result in (first, *others)}
     assert len(pictures) == len(first["views"]) > 1
-
-
-def test_the_ku_terminal_meets_its_requirements_at_the_edge_of_its_cone(folder, apab):
-    example = Path(__file__).parents[2] / "examples" / "ku_terminal.yaml"
-    # One azimuth of the six, and two of the cell's frequencies, keep this quick.
-    text = re.sub(r"phi_deg: \[.*\]", "phi_deg: [120]", example.read_text(encoding="utf-8"))
-    (folder / "apab.yaml").write_text(text.replace("n_freq: 6", "n_freq: 2"), encoding="utf-8")
-    finished = apab("run")
-    assert finished.returncode == 0, finished.stderr
-    assert "axial_ratio_db <= 1" in finished.stdout

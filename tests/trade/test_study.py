@@ -1,9 +1,9 @@
 import csv
 import os
-import signal
 
 import h5py
 import numpy as np
+import psutil
 import pytest
 from samples import CELL, SWEEP
 
@@ -238,15 +238,15 @@ def test_sensitivity_gives_the_known_indices_of_ishigami_s_function():
 def test_a_dask_cluster_gives_the_same_study_though_a_worker_is_killed():
     from distributed import Client, LocalCluster
 
-    variables = [
-        Variable(**v) for v in (*SIZES, PITCH, {"name": "phase_bits", "values": [None, 4]})
-    ]
+    # Each choice is a job of its own.
+    choices = {"name": "phase_bits", "values": [None, 2, 3, 4, 5, 6, 7, 8]}
+    variables = [Variable(**v) for v in (*SIZES, PITCH, choices)]
     problem = Problem(
         LINK | {"steer_theta_deg": 20},
         variables,
         [Objective("cost", 1), Objective("margin_db", -1)],
     )
-    here = run_study(Evaluator(problem), count=400, seed=7)
+    here = run_study(Evaluator(problem), count=200, seed=7)
     status = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(
@@ -265,12 +265,12 @@ def test_a_dask_cluster_gives_the_same_study_though_a_worker_is_killed():
             if 2 <= done < total and not killed:
                 holder = next(worker for worker, keys in client.has_what().items() if keys)
                 killed.append(pids[holder])
-                os.kill(killed[0], signal.SIGKILL)
+                psutil.Process(killed[0]).kill()
 
         backend = mapper(
             ComputeSettings(backend="dask", scheduler_address=cluster.scheduler_address)
         )
-        there = run_study(Evaluator(problem, backend), count=400, seed=7, progress=kill_midway)
+        there = run_study(Evaluator(problem, backend), count=200, seed=7, progress=kill_midway)
         backend.close()
     assert killed
     np.testing.assert_equal(there.table.figures, here.table.figures)

@@ -12,8 +12,8 @@ from apab.array.lobes.beamwidth import half_power_widths_deg
 from apab.array.lobes.search import SIDELOBE_FLOOR, LobeSearch, Precision
 from apab.array.pattern import ArrayPattern
 from apab.array.radiation.phasors import phasors
+from apab.array.radiation.position_errors import series_length
 from apab.array.radiation.spatial import SpatialField
-from apab.array.radiation.sphere_survey import series_length
 from apab.blas import one_thread
 from apab.numeric import (
     Complexes,

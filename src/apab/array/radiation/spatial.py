@@ -18,9 +18,10 @@ from apab.array.radiation.field import (
     Shape,
     phase_spread,
 )
+from apab.array.radiation.position_errors import Series
 from apab.array.radiation.sampled_maxima import NEAR_BEAM_WIDTHS, grid_maxima
 from apab.array.radiation.sphere_grid import SphereGrid
-from apab.array.radiation.sphere_survey import Series, survey
+from apab.array.radiation.sphere_survey import survey
 from apab.errors import MISSING, InputError
 from apab.numeric import Complexes, Indices, Progress, Reals, Samples, blocks, no_progress
 

@@ -59,7 +59,8 @@ def place_nulls(pattern: ArrayPattern, nulls: Nulls) -> ArrayPattern:
     old = (controls.responses(held) * firmness[:, None, None]).reshape(-1, len(controls))
     adjoint = np.concatenate((new, old)).conj().T
     # The triangle has the same singular values and vectors on the nulls' side, and is far smaller.
-    ways, gains, _ = np.linalg.svd(np.linalg.qr(adjoint, mode="r").conj().T, full_matrices=False)
+    triangle = np.asarray(np.linalg.qr(adjoint, mode="r"))
+    ways, gains, _ = np.linalg.svd(triangle.conj().T, full_matrices=False)
     leaks, scale = (new @ start) @ ways[: len(new)].conj(), np.linalg.norm(new) ** 2 + 1e-300
 
     def changed(log_damping: float) -> Complexes:
