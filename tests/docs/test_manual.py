@@ -101,7 +101,12 @@ def reader(page, folder, ollama, monkeypatch, capsys):
     """A page that does not start a project finds the example, with a model and an earlier run."""
     monkeypatch.chdir(folder)
     shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("workspace"))
-    if not any("apab init" in token.content for *_, token in fences(page, ["bash"])):
+    typed = "".join(token.content for *_, token in fences(page, ["bash"]))
+    if "apab init" in typed:
+        assert not re.search("apab doctor|apab design|--prompt", typed), (
+            "It would ask a real model."
+        )
+    else:
         example = EXAMPLE.read_text(encoding="utf-8")
         Path("apab.yaml").write_text(f"{example}\nllm: {json.dumps(ollama.settings)}\n", "utf-8")
         array = {"nx": 8, "ny": 8, "freq_hz": 28e9}
