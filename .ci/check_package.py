@@ -44,12 +44,14 @@ TESTS_OF_EXTRAS = {
 
 USERS_PROGRAM = """
 from typing import assert_type
+import apab
 from apab.array import ArrayPattern
 from apab.spec.array import ArrayDesign
 
-pattern = ArrayPattern(ArrayDesign(nx=8, ny=8, freq_hz=28e9))
+pattern = ArrayPattern(ArrayDesign(nx=8, ny=8, freq_hz="28 GHz"))
 assert_type(pattern.directivity_dbi, float)
 pattern.directivity  # type: ignore[attr-defined]
+assert_type(apab.run().requirements_met, bool)
 """
 
 

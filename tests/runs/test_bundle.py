@@ -84,9 +84,9 @@ def test_a_strict_bundle_holds_no_design_value(write_project, folder):
     files = [path for path in bundle.path.rglob("*") if path.is_file()]
     assert {path.name for path in files} == {"manifest.json", "audit.json", "trace.jsonl"}
     for secret in ("123.4567", "canary", "steer_phi", result["id"]):
-        assert not any(secret in path.read_text() for path in files)
+        assert not any(secret in path.read_text("utf-8") for path in files)
     assert (folder / result["data"]).is_file()
-    assert "123.4567" in (folder / result["data"]).with_name("calls.jsonl").read_text()
+    assert "123.4567" in (folder / result["data"]).with_name("calls.jsonl").read_text("utf-8")
 
 
 def test_metadata_only_keeps_names_and_capture_mode_overrides_spans(write_project, folder):

@@ -123,7 +123,7 @@ def test_a_reply_is_on_disk_before_its_call_runs(cli, ollama, tables, write_proj
     class Watcher(float):
         def __radd__(self, other):
             seen.append(read_bundle(folder).spans)
-            seen.append(next(folder.rglob("conversation.jsonl")).read_text())
+            seen.append(next(folder.rglob("conversation.jsonl")).read_text("utf-8"))
             return other
 
         __array_ufunc__ = None

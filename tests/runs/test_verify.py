@@ -107,7 +107,7 @@ def test_what_a_file_browser_leaves_is_neither_sealed_nor_a_change(call, run, cl
 def test_an_edited_figure_is_neither_compared_nor_carried_into_a_new_run(record, cli, folder):
     run = record(STEPS[0])
     figure, path = str(run.results[0]["directivity_dbi"]), run.path / "artifacts/calls.jsonl"
-    path.write_text(path.read_text().replace(figure, "43.21"))
+    path.write_bytes(path.read_bytes().replace(figure.encode(), b"43.21"))
     assert cli("diff", run.id, run.id).status == 1
     assert "Warning: calls.jsonl: record 1 was edited" in cli("show", run.id).text
     (saved,) = record(("io_save_hdf5", {"design": run.results[0]["id"]})).results

@@ -7,11 +7,17 @@ from apab.runs.bundle import Run
 from apab.tools.dispatcher import Dispatcher
 
 
+def linked(*paths):
+    return [pytest.param(path, marks=pytest.mark.symlinks) for path in paths]
+
+
 @pytest.fixture
-def outside(folder, run):
+def outside(folder, run, request):
     path = folder.parent / "outside"
     path.mkdir()
     (path / "apab.yaml").write_text("project: {name: elsewhere}")
+    if not request.node.get_closest_marker("symlinks"):
+        return path
     for base in (folder, run.workspace.root):
         (base / "link").symlink_to(path)
     (folder / "sub").mkdir()
@@ -21,13 +27,15 @@ def outside(folder, run):
 
 
 @pytest.mark.parametrize(
-    "path", ["../outside/apab.yaml", "{outside}/apab.yaml", "link/apab.yaml", "link", "sub"]
+    "path",
+    ["../outside/apab.yaml", "{outside}/apab.yaml", *linked("link/apab.yaml", "link", "sub")],
 )
 def test_reading_outside_the_project_is_refused(call, outside, path):
     with pytest.raises(InputError, match=r"outside the project folder.*read_paths"):
         call("project_validate", path=path.format(outside=outside))
 
 
+@pytest.mark.symlinks
 def test_a_listed_folder_may_be_read(write_project, outside):
     project = Project.load(write_project(project={"name": "a", "read_paths": ["../outside"]}))
     with Run(project, "test") as run:
@@ -47,9 +55,7 @@ def test_the_workspace_key_may_not_be_read(call):
         "workspace/../a.png",
         "{outside}/a.png",
         "{outside}/../project/a.png",
-        "link/a.png",
-        "workspace/link/a.png",
-        "dangling.png",
+        *linked("link/a.png", "workspace/link/a.png", "dangling.png"),
         "runs/a.png",
         "workspace/store/a.png",
         "nul\0.png",
