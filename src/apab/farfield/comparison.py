@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from apab.errors import MISSING, InputError
-from apab.farfield.interpolation import power_at
 from apab.farfield.limits import coverage
 from apab.farfield.pattern import GAINS, FarField, Quantity
 from apab.numeric import Reals, decibels, spherical_axes
@@ -53,6 +52,8 @@ class PatternPair:
 
 def pair(first: FarField, second: FarField) -> PatternPair:
     """Each has one frequency. The one with more samples is interpolated to the other's."""
+    from apab.farfield.interpolation import power_at  # SciPy, which plots of networks do without
+
     if first.component != second.component:
         held = " and the ".join(pattern.component or "total" for pattern in (first, second))
         raise InputError(

@@ -8,15 +8,13 @@ import numpy as np
 from apab.errors import MISSING, InputError
 from apab.farfield import GAINS
 from apab.formats.csv_writer import encode_table
-from apab.formats.ffd import encode_ffd, fits_ffd
-from apab.formats.layout import weight_columns
+from apab.formats.ffd_writer import encode_ffd, fits_ffd
 from apab.formats.touchstone import encode_touchstone
 from apab.runs.store import kind_of
 from apab.tools.contents import arrays_of, described
 from apab.tools.designs import ARRAY_KINDS, stored_pattern
 from apab.tools.networks import get_network
 from apab.tools.patterns import get_pattern
-from apab.tools.sampling import sampled_evenly
 from apab.tools.tool import Call
 
 _FFD_COLUMNS = ["rE_theta", "rE_phi"]
@@ -79,6 +77,8 @@ def _touchstone(network_id: str, suffix: str, call: Call) -> Export:
 
 
 def _array_far_field(design_id: str, step_deg: float | None, call: Call) -> Export:
+    from apab.tools.sampling import sampled_evenly
+
     array = stored_pattern(design_id, call)
     pattern = sampled_evenly(array, step_deg, call.progress)
     made = Export(encode_ffd(pattern, np.ones(1)), _FFD_COLUMNS)
@@ -115,6 +115,8 @@ def _table(design_id: str, kind: str, call: Call) -> Export:
     if kind == "sweep" and "weights" not in arrays:
         raise InputError("design", design_id, "has too many beams for a table; sweep fewer.")
     if "positions_m" in arrays and "weights" in arrays:
+        from apab.formats.layout_writer import weight_columns
+
         columns = weight_columns(arrays)
         return Export(encode_table(columns), list(columns))
     variables = described(arrays)

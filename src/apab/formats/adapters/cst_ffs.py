@@ -9,8 +9,8 @@ import numpy as np
 from apab.farfield import GAINS, FarField, fold
 from apab.farfield.pattern import power_of
 from apab.formats.adapters import Adapter
+from apab.formats.patterns.assembly import EIRP_PER_SQUARE_VOLT
 from apab.formats.patterns.grid import find_grid
-from apab.formats.patterns.samples import EIRP_PER_SQUARE_VOLT
 from apab.formats.rows import Rows, as_number, counted_rows
 from apab.formats.text import Span, Text
 from apab.numeric import Reals

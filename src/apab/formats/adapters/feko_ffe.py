@@ -8,8 +8,9 @@ import numpy as np
 from apab.farfield import FarField
 from apab.formats.adapters import Adapter
 from apab.formats.importing import MOST_EFFICIENCY
+from apab.formats.patterns.assembly import assemble
 from apab.formats.patterns.measures import measure_of
-from apab.formats.patterns.samples import Samples, assemble
+from apab.formats.patterns.samples import Samples
 from apab.formats.rows import as_number, counted_rows
 from apab.formats.table import Heading, Table
 from apab.formats.text import Span, Text

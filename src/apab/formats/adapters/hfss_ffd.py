@@ -9,7 +9,7 @@ import numpy as np
 from apab.farfield import FarField, fold
 from apab.farfield.pattern import power_of
 from apab.formats.adapters import Adapter
-from apab.formats.patterns.samples import EIRP_PER_SQUARE_VOLT, uneven_zenith
+from apab.formats.patterns.assembly import EIRP_PER_SQUARE_VOLT, uneven_zenith
 from apab.formats.rows import as_number, counted_rows
 from apab.formats.table import FREQUENCIES
 from apab.formats.text import Span, Text

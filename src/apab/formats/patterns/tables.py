@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.farfield import FarField
+from apab.formats.patterns.assembly import assemble
 from apab.formats.patterns.measures import axis_of, is_known, measure_of
-from apab.formats.patterns.samples import Samples, assemble
+from apab.formats.patterns.samples import Samples
 from apab.formats.rows import Rows, as_number
 from apab.formats.table import ANGLES, FREQUENCIES, Heading, Table, find_header, read_table
 from apab.formats.text import Text

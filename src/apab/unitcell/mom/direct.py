@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from apab.numeric import Complexes
+from apab.numeric import Complexes, blocks
 from apab.unitcell.lattice import ScanPoints
 from apab.unitcell.mom.currents.basis import Basis
 from apab.unitcell.mom.system import Core, System
@@ -39,12 +39,11 @@ class DirectModel:
 
     def scattering(self, points: ScanPoints) -> Complexes:
         scattering = np.empty((len(points), self._core.n_ports, self._core.n_ports), dtype=complex)
-        at_once = 1 + _BATCH_ELEMENTS // (1 + self.basis.size**2)
 
         def solve_at(k0: float) -> None:
             tail, indices = self.tail.at(k0), np.flatnonzero(points.k0 == k0)
-            for batch in np.split(indices, range(at_once, len(indices), at_once)):
-                scattering[batch], _ = self.system(points[batch], tail).solve()
+            for batch in blocks(len(indices), self.basis.size**2, _BATCH_ELEMENTS):
+                scattering[indices[batch]], _ = self.system(points[indices[batch]], tail).solve()
 
         list(self.each(solve_at, np.unique(points.k0).tolist()))
         return scattering

@@ -6,12 +6,11 @@ is a network of a few ports. Networks are [port, port, point]: the feeds, then f
 each face a pair of polarisations.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from apab.numeric import Complexes, Indices, Reals
+from apab.numeric import Complexes, Indices, Reals, blocks
 from apab.unitcell.lattice import Modes, ScanPoints
 from apab.unitcell.mom.dense import product
 from apab.unitcell.mom.quadrature import ChebyshevGrid
@@ -44,7 +43,7 @@ class TiledModel:
     def __init__(self, model: ReducedModel) -> None:
         self._model, self._basis = model, model.basis
         self._n_feeds = len(self._basis.unloaded_reflection)
-        self._tile = cache(self._fit)
+        self._tiles: dict[tuple[int, int, int], _Tile | None] = {}
 
     def scattering(self, points: ScanPoints) -> Complexes:
         n_ports = self._model.core.n_ports
@@ -57,9 +56,11 @@ class TiledModel:
             places = column * across + row
             for place in np.flatnonzero(np.bincount(places)).tolist():
                 inside = among[places == place]
-                if tile := self._tile(across, *divmod(place, across)):
-                    for batch in np.split(inside, range(_BATCH, len(inside), _BATCH)):
-                        scattering[batch] = self._solve(tile, points[batch])
+                if (key := (across, *divmod(place, across))) not in self._tiles:
+                    self._tiles[key] = self._fit(*key)
+                if tile := self._tiles[key]:
+                    for batch in blocks(len(inside), 1, _BATCH):
+                        scattering[inside[batch]] = self._solve(tile, points[inside[batch]])
                 elif across < _MOST_ACROSS:
                     solve(inside, 2 * across)
                 else:

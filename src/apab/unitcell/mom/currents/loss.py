@@ -6,7 +6,6 @@ The ground plane's is part of the stack's kernel.
 import math
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from apab.numeric import Reals
 from apab.unitcell.mom.currents.patch import AxisBasis, PatchBasis
@@ -24,7 +23,9 @@ def patch_loss(patch: PatchBasis, height: float) -> Reals:
     """[unknown, unknown], for a patch `height` above the ground plane."""
     thickness = min(FOIL_THICKNESS_M, min(patch.x.half_width, patch.y.half_width) / 5)
     (cx, sx), (cy, sy) = (_overlaps(axis, height, thickness) for axis in (patch.x, patch.y))
-    return np.asarray(block_diag(np.kron(sx, cy), np.kron(cx, sy)))
+    loss, (along_x, along_y) = np.zeros((patch.size, patch.size)), patch.halves
+    loss[along_x, along_x], loss[along_y, along_y] = np.kron(sx, cy), np.kron(cx, sy)
+    return loss
 
 
 def pin_loss(probe: ProbeBasis, stack: Stack) -> Reals:

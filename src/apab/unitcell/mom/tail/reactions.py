@@ -5,8 +5,8 @@ so they are integrated against those panels once, whatever the frequency. On rec
 integral separates into x and y. Between probes it is a Hankel transform.
 """
 
+import itertools
 from collections.abc import Callable
-from itertools import product as pairs
 from typing import TypeAlias
 
 import numpy as np
@@ -45,9 +45,9 @@ class PatchPair:
             cy, sy = _along(wy, self._y)
             charges = _separable(cx, scalar, cy)
             currents = _separable(sx, vector, cy), _separable(cx, vector, sy)
-            for (i, rows), (j, columns) in pairs(enumerate(test.halves), enumerate(source.halves)):
+            for i, j in itertools.product(range(2), repeat=2):
                 part = charges[*DIVERGENCE[i], *DIVERGENCE[j]]
-                quarter = block[rows, columns].reshape(part.shape)
+                quarter = block[test.halves[i], source.halves[j]].reshape(part.shape)
                 np.add(part, currents[i] if i == j else 0, out=quarter)
 
         return fill

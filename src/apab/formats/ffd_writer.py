@@ -4,7 +4,7 @@ import numpy as np
 
 from apab.farfield import FarField
 from apab.formats.digits import encode_rows
-from apab.formats.patterns.samples import EIRP_PER_SQUARE_VOLT
+from apab.formats.patterns.assembly import EIRP_PER_SQUARE_VOLT
 from apab.numeric import Indices, Reals
 
 

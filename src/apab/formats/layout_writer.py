@@ -1,0 +1,53 @@
+"""An array's positions and weights as columns, which `layout` reads back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apab.array.directions import beam_axes
+from apab.numeric import Reals, decibels
+
+
+def weight_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """A table that serves again as `positions` and `weights`, from an array's or a sweep's data.
+
+    A sweep's has the rows of one beam after those of another.
+    """
+    weights = np.atleast_2d(arrays["weights"])
+    columns: dict[str, NDArray[Any] | None] = {}
+    if "scan_deg" in arrays:
+        columns["steer_theta_deg"], columns["steer_phi_deg"] = arrays["scan_deg"].T[..., None]
+    columns |= {
+        "element": np.arange(weights.shape[1]),
+        **{
+            f"{axis}_m": values for axis, values in zip("xyz", arrays["positions_m"].T, strict=True)
+        },
+        **(_orientations(arrays["axes"]) if "axes" in arrays else {}),
+        "subarray": arrays.get("subarray"),
+        "amplitude": np.abs(weights),
+        "amplitude_db": decibels(np.abs(weights) ** 2),
+        "phase_deg": np.round(np.angle(weights, deg=True), 10) % 360,
+        "real": weights.real,
+        "imag": weights.imag,
+        "phase_code": arrays.get("phase_codes"),
+        "attenuator_code": arrays.get("attenuator_codes"),
+        "delay_s": arrays.get("delays_s"),
+    }
+    return {
+        name: np.broadcast_to(values, weights.shape).ravel()
+        for name, values in columns.items()
+        if values is not None
+    }
+
+
+def _orientations(frames: Reals) -> dict[str, Reals]:
+    own_x, normal = frames[:, 0], frames[:, 2]
+    theta = np.degrees(np.arctan2(np.hypot(normal[:, 0], normal[:, 1]), normal[:, 2]))
+    phi = np.degrees(np.arctan2(normal[:, 1], normal[:, 0]))
+    _, along, across = beam_axes(theta, phi)
+    # Unturned, an element's x axis is φ short of θ̂.
+    turn = np.degrees(np.arctan2(np.vecdot(own_x, across), np.vecdot(own_x, along))) + phi
+    angles = {"normal_theta_deg": theta, "normal_phi_deg": phi, "rotation_deg": turn}
+    return {name: np.round(angle, 10) % 360 for name, angle in angles.items()}
