@@ -1,6 +1,5 @@
 """An array's gain on a mesh of directions that loses no lobe, however narrow."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -122,13 +121,16 @@ def _highest_in_each_cell(
     affordable = np.sqrt(_MOST_SAMPLES / len(rows) / len(columns) / wanted.prod())
     counts = np.ceil(wanted * min(affordable, 1)).astype(int)
     polars, turns = _spread(rows, counts[0]), _spread(columns, counts[1])
-    polar, turn, highest = np.full((3, len(rows), len(columns)), -1.0)
-    for some_polar, some_turn in itertools.product(polars[..., None], turns):
-        found = gain(some_polar, some_turn)
-        higher = found > highest * (1 + 1e-6)
-        for best, new in ((polar, some_polar), (turn, some_turn), (highest, found)):
-            np.copyto(best, new, where=higher)
-    return polar, turn, highest
+    found = np.array([gain(polar[:, None, None], turns.T) for polar in polars])
+    # [row, column, sample], leaning slightly to the first so that rounding never chooses.
+    found = np.moveaxis(found, 0, 2).reshape(len(rows), len(columns), -1)
+    best = (found * np.linspace(1, 1 - 1e-5, found.shape[2])).argmax(axis=2)
+    row, column = np.indices(best.shape)
+    return (
+        polars[best // len(turns), row],
+        turns[best % len(turns), column],
+        found[row, column, best],
+    )
 
 
 def _spread(lines: Reals, count: int) -> Reals:

@@ -42,24 +42,30 @@ function triangles(radii, columns) {
   return Uint32Array.from(faces);
 }
 
+// The x at which an edge crosses the level y, or NaN if it does not.
+function crossing(x0, y0, x1, y1, y) {
+  const share = (y - y0) / (y1 - y0);
+  return share >= 0 && share <= 1 ? x0 + share * (x1 - x0) : NaN;
+}
+
 // Pixels, and for each its depth and the nearest node.
 class Raster {
   constructor(width, height, colours) {
     Object.assign(this, { width, height, colours });
     this.image = new ImageData(width, height);
+    this.channels = new Uint8Array(this.image.data.buffer);
     this.depths = new Float32Array(width * height).fill(-Infinity);
     this.nodes = new Int32Array(width * height).fill(-1);
   }
 
   put(x, y, depth, radius, light, node) {
     const pixel = y * this.width + x;
-    if (x < 0 || x >= this.width || !(depth > this.depths[pixel])) return;
+    if (x < 0 || x >= this.width || y < 0 || y >= this.height || !(depth > this.depths[pixel])) return;
     this.depths[pixel] = depth;
     this.nodes[pixel] = node;
-    const colour = 3 * Math.round(255 * radius);
-    const channels = this.image.data;
-    for (let k = 0; k < 3; k++) channels[4 * pixel + k] = light * this.colours[colour + k];
-    channels[4 * pixel + 3] = 255;
+    const colour = 3 * ((255 * radius + 0.5) | 0);
+    for (let k = 0; k < 3; k++) this.channels[4 * pixel + k] = light * this.colours[colour + k];
+    this.channels[4 * pixel + 3] = 255;
   }
 
   // `points` holds each node's x, y and depth in pixels.
@@ -70,15 +76,18 @@ class Raster {
     const area = bx * cy - by * cx;
     const normal = Math.sqrt((by * cz - bz * cy) ** 2 + (bz * cx - bx * cz) ** 2 + area ** 2);
     const light = DARKEST + ((1 - DARKEST) * Math.abs(area)) / (normal || 1);
-    const right = Math.min(x + Math.max(0, bx, cx), this.width - 1);
     const bottom = Math.min(y + Math.max(0, by, cy), this.height - 1);
-    const left = Math.max(Math.ceil(x + Math.min(0, bx, cx)), 0);
-    for (let row = Math.max(Math.ceil(y + Math.min(0, by, cy)), 0); row <= bottom; row++) {
-      for (let column = left; column <= right; column++) {
-        const toB = ((column - x) * cy - (row - y) * cx) / area;
-        const toC = (bx * (row - y) - by * (column - x)) / area;
+    for (let row = Math.max(Math.ceil(y + Math.min(0, by, cy)), 0); area && row <= bottom; row++) {
+      // Most faces are long slivers, so only the columns between two of its edges are visited.
+      const down = row - y;
+      const one = crossing(0, 0, bx, by, down), other = crossing(0, 0, cx, cy, down);
+      const third = crossing(bx, by, cx, cy, down);
+      const from = Number.isNaN(one) ? third : one, to = Number.isNaN(other) ? third : other;
+      const right = Math.min(x + Math.max(from, to), this.width - 1);
+      for (let column = Math.max(Math.ceil(x + Math.min(from, to)), 0); column <= right; column++) {
+        const toB = ((column - x) * cy - down * cx) / area;
+        const toC = (bx * down - by * (column - x)) / area;
         const toA = 1 - toB - toC;
-        if (!(toA >= 0 && toB >= 0 && toC >= 0)) continue;
         const radius = toA * radii[a] + toB * radii[b] + toC * radii[c];
         const node = toA > toB && toA > toC ? a : toB > toC ? b : c;
         this.put(column, row, z + toB * bz + toC * cz, radius, light, node);
@@ -100,8 +109,12 @@ class Raster {
     }
   }
 
-  at(values, x, y) {
-    return x >= 0 && x < this.width ? values[Math.round(y) * this.width + Math.floor(x)] : undefined;
+  pixel(x, y) {
+    return x >= 0 && x < this.width ? Math.round(y) * this.width + Math.floor(x) : -1;
+  }
+
+  hides(x, y, depth) {
+    return depth < this.depths[this.pixel(x, y)];
   }
 }
 
@@ -165,12 +178,12 @@ class Globe {
   move(across, up, zoom) {
     this.heading += across;
     this.elevation = clamp(this.elevation + up, -90, 90);
-    this.zoom = clamp(this.zoom * zoom, 0.5, 8);
+    this.zoom = clamp(this.zoom * zoom, 0.5, 5);
     this.redraw();
   }
 
   point(event) {
-    const node = this.raster?.at(this.raster.nodes, event.offsetX * this.density, event.offsetY * this.density);
+    const node = this.raster?.nodes[this.raster.pixel(event.offsetX * this.density, event.offsetY * this.density)];
     this.probe = node >= 0 ? node : this.data.beam;
     this.paint();
   }
@@ -190,10 +203,14 @@ class Globe {
     const [level, tilt] = [Math.cos(this.elevation * RADIAN), Math.sin(this.elevation * RADIAN)];
     const room = width - BAR_ROOM * this.density;
     const size = this.zoom * Math.min(room / 2.5, height / (this.reachesBelow ? 2.5 : 1.95));
-    const lift = this.reachesBelow ? 0 : 0.3 / this.zoom;
-    return (x, y, z) => {
+    // Zooming in closes on the main beam.
+    const closed = Math.max(1 - 1 / this.zoom, 0);
+    const [u, v, w] = this.mesh.directions.slice(3 * this.data.beam, 3 * this.data.beam + 3).map((k) => 0.75 * closed * k);
+    const lift = w + (this.reachesBelow ? 0 : 0.3 * (1 - closed));
+    return (xs, ys, zs) => {
+      const x = xs - u, y = ys - v, z = zs - lift;
       const near = x * cos + y * sin;
-      const up = (z - lift) * level - near * tilt;
+      const up = z * level - near * tilt;
       return [room / 2 + size * (y * cos - x * sin), height / 2 - size * up, size * (near * level + z * tilt)];
     };
   }
@@ -226,8 +243,8 @@ class Globe {
     [..."xyz"].forEach((name, axis) => {
       const along = (t) => [0, 1, 2].map((k) => (k === axis ? AXIS_LENGTH * t : 0));
       this.curve(pen, INK, along);
-      const [x, y] = this.project(...along(1.05));
-      pen.fillText(name, x / this.density, y / this.density);
+      const [x, y, depth] = this.project(...along(1.05));
+      if (!this.raster.hides(x, y, depth)) pen.fillText(name, x / this.density, y / this.density);
     });
     this.paintProbe(pen);
     this.paintBar(pen);
@@ -238,8 +255,7 @@ class Globe {
     pen.beginPath();
     for (let step = 0; step <= 240; step++) {
       const [x, y, depth] = this.project(...placeAt(step / 240));
-      const hidden = depth < this.raster.at(this.raster.depths, x, y);
-      pen[hidden ? "moveTo" : "lineTo"](x / this.density, y / this.density);
+      pen[this.raster.hides(x, y, depth) ? "moveTo" : "lineTo"](x / this.density, y / this.density);
     }
     pen.strokeStyle = colour;
     pen.stroke();
