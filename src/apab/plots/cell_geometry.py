@@ -1,5 +1,6 @@
 """A unit cell from above and from the side, in millimetres."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon, Rectangle
 
+from apab.numeric import Reals
 from apab.plots.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, legend_below
 from apab.spec.cell import Layer, Patch, Post, UnitCell
 
@@ -81,13 +83,10 @@ def _draw_from_side(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> None
         ends = (x_m + np.array([-0.5, 0.5]) * length_m) * _MM
         axes.plot(ends, heights[[level, level]], color=colour, lw=width, solid_capstyle="butt")
 
-    for index, (layer, (bottom, top)) in enumerate(
-        zip(cell.layers, pairwise(heights), strict=True)
-    ):
+    for layer, (bottom, top) in zip(cell.layers, pairwise(heights), strict=True):
         shade = colormaps["Greens"](0.45 * (1 - layer.eps_r**-0.5))
         axes.axhspan(bottom, top, fc=shade, ec="0.7", lw=0.5, zorder=0)
-        text = f" Layer {index}: {_describe(layer)}"
-        axes.text(half, (bottom + top) / 2, text, va="center")
+    _name_layers(axes, cell.layers, heights, half)
     for level in cell.ground_levels:
         sheet(0, cell.dx_m, level, GREY)
     for pin in cell.pins.values():
@@ -107,5 +106,15 @@ def _draw_from_side(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> None
     axes.grid(visible=False)
 
 
-def _describe(layer: Layer) -> str:
-    return f"{layer.thickness_m * _MM:.4g} mm, {layer.material or f'εr {layer.eps_r:g}'}"
+def _name_layers(axes: Axes, layers: Sequence[Layer], heights: Reals, edge: float) -> None:
+    """Evenly spaced, each with a line to its layer, since a bonding film has no room for a name."""
+    for index, (layer, span) in enumerate(zip(layers, pairwise(heights), strict=True)):
+        material = layer.material or f"εr {layer.eps_r:g}"
+        axes.annotate(
+            f"Layer {index}: {layer.thickness_m * _MM:.4g} mm, {material}",
+            (edge, sum(span) / 2),
+            (1.25 * edge, heights[-1] * (index + 0.5) / len(layers)),
+            va="center",
+            annotation_clip=False,
+            arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.6, "relpos": (0, 0.5)},
+        )

@@ -12,6 +12,7 @@ _NAMES = {
     "best_match_hz": "Frequency of the best match",
     "cn0_db_hz": "C/N₀",
     "co_polar_gain_dbi": "Co-polar gain",
+    "conductivity_siemens_per_m": "Conductivity (S/m)",
     "cross_polar_db": "Cross-polar level",
     "dx_m": "Pitch in x",
     "dy_m": "Pitch in y",
@@ -39,12 +40,28 @@ _NAMES = {
     "sidelobe": "Highest sidelobe",
     "sidelobe_db": "Design sidelobe level",
     "tan_delta": "tan δ",
+    "te_ohm": "TE (R, X)",
+    "tm_ohm": "TM (R, X)",
     "worst_reflection_hz": "Frequency of the worst reflection",
     "worst_reflection_scan_deg": "Scan (θ, φ) of the worst reflection",
     "reference_scan_deg": "Reference scan (θ, φ)",
     "z0_ohm": "Reference impedance",
 }
-_ACRONYMS = ("cfar", "dc", "eirp", "iip3", "pa", "prf", "rcs", "sinr", "snr", "te", "tm", "vswr")
+_ACRONYMS = (
+    "cfar",
+    "dc",
+    "eirp",
+    "iip3",
+    "pa",
+    "prf",
+    "rcs",
+    "rms",
+    "sinr",
+    "snr",
+    "te",
+    "tm",
+    "vswr",
+)
 _WORDS = {word: word.upper() for word in _ACRONYMS} | {
     "az": "azimuth",
     "ebn0": "Eb/N₀",

@@ -40,9 +40,9 @@ def draw_grating_diagram(figure: Figure, pattern: ArrayPattern) -> None:
     if pattern.layout.planar:
         centres = reciprocal_lattice(pattern.phase_centres, pattern.design.wavelength_m, _REACH + 1)
         centres = centres[np.argsort(np.hypot(*centres.T))[:_MAX_CIRCLES]]
-        for index, centre in enumerate(centres):
+        for index, centre in enumerate(centres[np.hypot(*centres.T) < _REACH]):
             label = None if index else "A beam inside has a grating lobe"
-            axes.add_patch(Circle(centre, 1, fill=False, color=ORANGE, lw=1, label=label))
+            axes.add_patch(Circle(centre, 1, fill=False, color=ORANGE, lw=0.8, label=label))
         if len(centres):
             images = pattern.aims[0, :2] + centres
             axes.plot(*images.T, "D", color=BLUE, mec="white", ms=6, label="Images of the beam")

@@ -10,7 +10,6 @@ from apab.spec.units import unit_suffix
 from apab.spec.wording import format_value, is_place, unit_giver
 
 _MOST_ITEMS = 24
-_MOST_INLINE = 3
 _NULL_MEANS = {
     "hpbw_cross_plane_deg": "never at half power",
     "hpbw_scan_plane_deg": "never at half power",
@@ -48,7 +47,7 @@ def laid_out(values: Mapping[str, Any]) -> Fields:
                 found.tables.append(records_table(name_of(name), value))
             case dict() if any(isinstance(part, dict) for part in value.values()):
                 found.tables.append(_matrix(name, value))
-            case dict() if not is_place(value) and not _fits_a_row(value):
+            case dict() if "theta_deg" not in value:
                 rows = [[_heading(key), _entry(name, key, part)] for key, part in value.items()]
                 found.tables.append(Table(name_of(name), [], rows))
             case _:
@@ -127,10 +126,6 @@ def _matrix(name: str, rows: Mapping[str, Mapping[str, Any] | None]) -> Table:
         for key, row in rows.items()
     ]
     return Table(name_of(name), ["", *map(_heading, columns)], cells)
-
-
-def _fits_a_row(parts: Mapping[str, Any]) -> bool:
-    return len(parts) <= _MOST_INLINE and all(map(str.isidentifier, parts))
 
 
 def _entry(name: str, key: str, value: Any) -> str:

@@ -81,7 +81,7 @@ def _networks(
     import numpy as np
 
     from apab.network import on_common_frequencies
-    from apab.plots.imported import draw_network_pair, entry_name
+    from apab.plots.network import draw_network_pair, entry_name
     from apab.tools.networks import get_network
 
     given = [get_network(call.run.store, field, name) for field, name in ids.items()]
@@ -117,7 +117,7 @@ def _patterns(
     import numpy as np
 
     from apab.farfield.comparison import MAIN_LOBES_DB, pair
-    from apab.plots.imported import draw_pattern_pair
+    from apab.plots.far_field import draw_pattern_pair
 
     first, second = _far_fields(ids, freq_hz, call)
     both = pair(first, second)

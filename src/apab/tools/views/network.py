@@ -1,6 +1,6 @@
 """Pictures of a network."""
 
-from apab.plots.imported import draw_network
+from apab.plots.network import draw_network
 from apab.tools.networks import get_network
 from apab.tools.picture import Drawing
 from apab.tools.tool import Call

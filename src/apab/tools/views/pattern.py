@@ -1,6 +1,6 @@
 """Pictures of an imported pattern."""
 
-from apab.plots.imported import draw_far_field
+from apab.plots.far_field import draw_far_field
 from apab.tools.patterns import get_pattern
 from apab.tools.picture import Drawing
 from apab.tools.tool import Call
