@@ -3,7 +3,8 @@ import pytest
 
 from apab.array import ArrayPattern
 from apab.array.directions import angles_deg, height, in_front
-from apab.array.radiation.radiated_power import integrate_costly, integrate_smooth
+from apab.array.radiation.adaptive_power import integrate_costly
+from apab.array.radiation.radiated_power import integrate_smooth
 from apab.numeric import no_progress
 from apab.spec.array import ArrayDesign
 

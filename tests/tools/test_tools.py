@@ -192,7 +192,7 @@ def test_a_solved_element_can_replace_an_ideal_one(call):
     swept = call("edgefem_run_unit_cell", **CELL, **SWEEP)["id"]
     cell = call("edgefem_run_unit_cell", design=swept, freq_stop_hz=None)["id"]
     result = call("pattern_compute", design=ideal, element=cell)
-    assert "The pitch is 0.00535 m by 0.00535 m" in " ".join(result["assumptions"])
+    assert "The pitch is 0.00535 m, or" in " ".join(result["assumptions"])
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,13 @@ from apab.array.beamforming.excitation import Channels
 from apab.array.beamforming.feeding import Feeding
 from apab.array.beamforming.illumination import facing, illumination
 from apab.array.beamforming.squint import resteered, squinted
-from apab.array.beamforming.weights import Weights
+from apab.array.beamforming.weights import Weights, fitted_taper
 from apab.array.cached import cached
-from apab.array.directions import angles_deg, unit_vectors
+from apab.array.directions import unit_vectors
 from apab.array.elements.coupling import ActiveMatch
 from apab.array.elements.element import Radiator
-from apab.array.geometry.layout import Layout, lay_out
+from apab.array.geometry.layout import Layout
+from apab.array.geometry.placement import lay_out
 from apab.array.parts import Parts
 from apab.array.radiation.element_lines import ElementLines
 from apab.array.radiation.field import Field
@@ -23,7 +24,7 @@ from apab.array.radiation.phasors import phasors
 from apab.array.radiation.planar import PlanarField
 from apab.array.radiation.spatial import SpatialField
 from apab.blas import one_thread
-from apab.errors import MISSING, InputError
+from apab.errors import InputError
 from apab.numeric import Complexes, Flags, Reals
 from apab.spec.array import ArrayDesign
 from apab.spec.cell import UnitCell
@@ -32,7 +33,6 @@ from apab.spec.geometry import ArrayGeometry
 if TYPE_CHECKING:
     from apab.array.elements.embedded import EmbeddedElement
 
-_ROUNDING = 1e-3
 _LAYOUT_FIELDS = (*(ArrayGeometry.model_fields.keys() - {"freq_hz"}), "sequential_rotation")
 
 
@@ -264,35 +264,7 @@ class DrivenArray:
             if design.weights:
                 raise InputError("weights", design.weights, "pass them in `parts` too.")
             return illumination(design, self.layout, self.active)
-        if len(given.taper) != len(self.layout):
-            remedy = f"holds {len(given.taper)} weights, and the array has {len(self.layout)}."
-            raise InputError("weights", design.weights, remedy)
-        if design.taper != "uniform" or design.active_angle_deg:
-            name = "active_angle_deg" if design.active_angle_deg else "taper"
-            raise InputError(
-                name, getattr(design, name), "has no effect beside weights; remove it."
-            )
-        made_for = given.made_for
-        if not (self.layout.planar or made_for is None or np.allclose(made_for, self.commanded)):
-            theta, phi = angles_deg(made_for)
-            remedy = (
-                f"a curved array's weights hold for one direction, θ = {theta:g}°, "
-                f"φ = {phi:g}°; make them again for this one, or give a taper."
-            )
-            raise InputError("weights", design.weights, remedy)
-        taper = given.taper
-        if self.channels.members is not None:
-            working = np.ones(len(taper))
-            working[list(design.failed_elements)] = 0
-            shared = self.channels.shared(taper * working)
-            taper = shared / np.maximum(self.channels.shared(working).real, 1e-30)
-            if abs((taper - given.taper) * working).max() > _ROUNDING * abs(taper).max():
-                remedy = "differ within a subarray, which has one control; use steering: hybrid."
-                raise InputError("weights", design.weights or MISSING, remedy)
-        squares = taper**2
-        if abs(squares.sum()) < (1 - _ROUNDING) * abs(squares).sum():
-            self.channels.require_phase_shifters()
-        return taper
+        return fitted_taper(given, design, self.layout, self.channels, self.commanded)
 
 
 def _unit_gain(u: Reals, v: Reals, w: Reals) -> Reals:

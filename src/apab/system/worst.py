@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from apab.numeric import Reals
+from apab.numeric import Indices, Reals
 from apab.spec.link import Link
 from apab.spec.radar import Radar
 from apab.spec.requirement import Place
@@ -38,7 +37,7 @@ class Spread:
         return cls(ledger, figures, places)
 
     @property
-    def weakest(self) -> NDArray[np.intp]:
+    def weakest(self) -> Indices:
         """The case with the least signal to spare."""
         return lowest(next(self.figures[name] for name in SIGNAL_FIGURES if name in self.figures))
 
@@ -58,5 +57,5 @@ class Spread:
         return [found[case] for case in sorted(found.keys() - {int(self.weakest)})]
 
 
-def lowest(values: Reals) -> NDArray[np.intp]:
+def lowest(values: Reals) -> Indices:
     return np.asarray(values.astype(float).round(_DECIMALS).argmin(axis=-1))

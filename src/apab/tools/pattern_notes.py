@@ -171,11 +171,10 @@ def _layout_notes(pattern: ArrayPattern) -> Iterator[str]:
     design, layout = pattern.design, pattern.layout
     # Always stated: it may be a default, a cell's, or an earlier design's at another frequency.
     if layout.grid:
-        (dx, dy), wavelength = layout.grid.pitch_m, design.wavelength_m
-        yield (
-            f"The pitch is {dx:.6g} m by {dy:.6g} m, "
-            f"or {dx / wavelength:.3g} by {dy / wavelength:.3g} wavelengths."
-        )
+        pitches, wavelength = dict.fromkeys(layout.grid.pitch_m), design.wavelength_m
+        metres = " by ".join(f"{pitch:.6g} m" for pitch in pitches)
+        waves = " by ".join(f"{pitch / wavelength:.3g}" for pitch in pitches)
+        yield f"The pitch is {metres}, or {waves} wavelengths."
     else:
         yield f"The array spans {layout.span_m / design.wavelength_m:.4g} wavelengths."
     if design.ring_counts and len(design.ring_counts) <= 20:

@@ -12,7 +12,7 @@ from apab.array import ArrayPattern
 from apab.array.batch.plain import BATCH_FIGURES, is_plain
 from apab.array.figures import FIGURES
 from apab.errors import InputError
-from apab.numeric import Mapper, Progress, Reals, in_turn, no_progress
+from apab.numeric import Indices, Mapper, Progress, Reals, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.element import is_id
 from apab.spec.envelope import Envelope
@@ -21,7 +21,7 @@ from apab.system.budget import receive_design
 from apab.system.points import Point, envelope_points
 from apab.system.survey import Pair
 from apab.system.worst import Spread, lowest
-from apab.trade.job import Maker, Rows, evaluate_lot, parts_key, share, survey_of
+from apab.trade.job import Maker, evaluate_lot, parts_key, share, survey_of
 from apab.trade.problem import Problem
 from apab.trade.table import Table
 
@@ -87,7 +87,7 @@ class Evaluator:
             return design.resolved()
         return self._makers[parts_key(fields)](design).design
 
-    def _lots(self, designs: Reals) -> list[Rows]:
+    def _lots(self, designs: Reals) -> list[Indices]:
         variables = self.problem.variables
         chosen = np.array([not variable.numeric for variable in variables])
         of_array = [not ArrayDesign.model_fields.keys().isdisjoint(v.fields) for v in variables]

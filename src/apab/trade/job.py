@@ -6,13 +6,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apab.array import ArrayPattern
 from apab.array.batch.plain import is_plain
 from apab.array.figures import FIGURES
 from apab.errors import ApabError
-from apab.numeric import Reals
+from apab.numeric import Indices, Reals
 from apab.spec.array import ArrayDesign
 from apab.spec.envelope import Envelope
 from apab.spec.link import Link
@@ -26,7 +25,6 @@ from apab.trade.problem import Problem
 from apab.trade.table import Table
 
 Maker: TypeAlias = Callable[[ArrayDesign], ArrayPattern]
-Rows: TypeAlias = NDArray[np.intp]
 _T = TypeVar("_T")
 
 _ALWAYS = ("directivity_dbi", "realized_gain_dbi")
@@ -70,7 +68,7 @@ def evaluate_lot(problem: Problem, makers: Mapping[str, Maker], designs: Reals) 
 class _Group:
     """Designs that differ only in numbers. Each is checked as `system_evaluate` checks it."""
 
-    def __init__(self, problem: Problem, designs: Reals, rows: Rows, table: Table) -> None:
+    def __init__(self, problem: Problem, designs: Reals, rows: Indices, table: Table) -> None:
         self._problem, self._table, self._rows = problem, table, rows
         self._fields = problem.fields(designs[rows[0]].tolist())
         self._columns = {}
@@ -153,7 +151,7 @@ class _Group:
                 self._record(rows, spread)
                 return
 
-    def _record(self, rows: Rows, spread: Spread) -> None:
+    def _record(self, rows: Indices, spread: Spread) -> None:
         table, problem, each = self._table, self._problem, np.arange(len(rows))
         weakest, absent = spread.weakest, np.full((len(rows), 1), np.nan)
         shown = {name: values[each, weakest] for name, values in spread.figures.items()}

@@ -8,9 +8,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from apab.numeric import Progress, Reals
+from apab.numeric import Indices, Progress, Reals
 from apab.spec.study import Variable
 from apab.trade.evaluator import Evaluator
 from apab.trade.sampling import from_unit_cube, latin_hypercube, n_levels
@@ -43,7 +42,7 @@ class Search:
         self.tried: dict[tuple[float, ...], int] = {}
         self.table = Table.blank(0, 1, len(self._problem.requirements))
 
-    def attempt(self, designs: Reals) -> NDArray[np.intp]:
+    def attempt(self, designs: Reals) -> Indices:
         """Their rows in `table`. No design is evaluated twice."""
         keys = list(map(tuple, designs.tolist()))
         if fresh := [key for key in dict.fromkeys(keys) if key not in self.tried]:
@@ -71,7 +70,7 @@ class Search:
         order = np.lexsort((-rooms(requirements, table)[:, index], missed, table.failed))
         return np.array(list(self.tried)[order[0]])
 
-    def ranks(self, among: list[int]) -> NDArray[np.intp]:
+    def ranks(self, among: list[int]) -> Indices:
         """Of every design tried, from 0 for the best under these requirements."""
         requirements, table = self._problem.requirements, self.table
         miss = np.where(meets(requirements, table), 0, _ANY_MISS_DB - rooms(requirements, table))
@@ -132,7 +131,7 @@ class Search:
             points[wins], rows[wins] = trials[leader][wins], trial_rows[leader][wins]
             reach /= np.where(wins, 1.5, 3)
 
-    def _visit(self, points: Reals) -> NDArray[np.intp]:
+    def _visit(self, points: Reals) -> Indices:
         """`attempt`, for points of the unit cube."""
         variables = self._problem.variables
         rows = self.attempt(_rounded(variables, from_unit_cube(variables, points)))

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import moocore  # type: ignore[import-untyped]
 import numpy as np
-from numpy.typing import NDArray
 
-from apab.numeric import Progress, Reals, no_progress
+from apab.numeric import Flags, Indices, Progress, Reals, no_progress
 from apab.spec.sheet import Displayed, Sheet, spread
 from apab.trade.evaluator import Evaluator
 from apab.trade.problem import Problem
@@ -23,10 +22,10 @@ class Study(Displayed):
     problem: Problem
     designs: Reals
     table: Table
-    met: NDArray[np.bool_]
+    met: Flags
     """[design, requirement]."""
-    feasible: NDArray[np.bool_]
-    front: NDArray[np.intp]
+    feasible: Flags
+    front: Indices
     """The feasible designs that no other beats in every objective, best in the first one first."""
 
     def sensitivity(self, objective: int) -> Reals:
@@ -69,7 +68,7 @@ def run_study(
     return Study(problem, designs, table, met, feasible, rows[pareto_front(table.costs[rows])])
 
 
-def pareto_front(costs: Reals) -> NDArray[np.intp]:
+def pareto_front(costs: Reals) -> Indices:
     """Of [design, objective], all to be minimised. Of equal designs it holds the first."""
     mantissa, exponent = np.frexp(np.clip(costs, -1e300, 1e300))
     rounded = np.ldexp(np.round(mantissa * 2**_BITS), exponent - _BITS)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from apab.numeric import Reals
+from apab.numeric import Flags, Indices, Reals
 
 _MAX_CAUSES = 5
 
@@ -31,7 +31,7 @@ class Table:
         return cls({}, costs, judged, np.full(designs, "", dtype=object))
 
     @classmethod
-    def join(cls, parts: Sequence["Table"], places: Sequence[NDArray[np.intp]]) -> "Table":
+    def join(cls, parts: Sequence["Table"], places: Sequence[Indices]) -> "Table":
         whole = cls.blank(sum(map(len, places)), parts[0].costs.shape[1], parts[0].judged.shape[1])
         for part, rows in zip(parts, places, strict=True):
             for name in ("costs", "judged", "causes"):
@@ -41,7 +41,7 @@ class Table:
         return whole
 
     @property
-    def failed(self) -> NDArray[np.bool_]:
+    def failed(self) -> Flags:
         return self.causes.astype(bool)
 
     def commonest_causes(self) -> list[tuple[str, int]]:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apab.errors import MISSING, InputError
-from apab.numeric import Reals
+from apab.numeric import Flags, Reals
 from apab.spec.requirement import Requirement
 from apab.spec.units import unit_symbol
 from apab.trade.table import Table
@@ -16,7 +15,7 @@ _DB_PER_UNIT = 10 / np.log(10)
 _HOPELESS = 1e6
 
 
-def meets(requirements: Sequence[Requirement], table: Table) -> NDArray[np.bool_]:
+def meets(requirements: Sequence[Requirement], table: Table) -> Flags:
     """[design, requirement]. A failed design meets none."""
     met = np.zeros(table.judged.shape, dtype=bool)
     for index, requirement in enumerate(requirements):

@@ -9,6 +9,7 @@ from apab.array.cached import cached
 from apab.array.directions import cosines, height, in_front
 from apab.array.elements.element import Element, Radiator
 from apab.array.geometry.layout import Layout
+from apab.array.radiation.adaptive_power import Panels, integrate_costly
 from apab.array.radiation.array_factor import ArrayFactor, GridFactor
 from apab.array.radiation.field import (
     STENCIL,
@@ -18,7 +19,7 @@ from apab.array.radiation.field import (
     Shape,
 )
 from apab.array.radiation.lobe_candidates import planar_candidates
-from apab.array.radiation.radiated_power import Panels, integrate_costly, integrate_smooth
+from apab.array.radiation.radiated_power import integrate_smooth
 from apab.numeric import Complexes, Indices, Progress, Reals, squared_magnitude
 
 # A sweep or a study integrates one costly element under many beams.

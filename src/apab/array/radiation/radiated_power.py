@@ -2,62 +2,24 @@
 
 The front hemisphere is the square α, β ∈ [-π/2, π/2], with direction cosines sin α along the
 array's longer side and cos α sin β across it, and dΩ = cos α dα dβ.
-
-A costly element's gain is, on each square panel, a polynomial through exact samples, which is
-integrated against |AF|² on as many nodes as the aperture needs. A panel is split while its error
-matters to this array, so a blind angle is resolved where the beam falls on it.
 """
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss, legvander
 from scipy.special import roots_legendre
 
 from apab.array.directions import height
-from apab.array.radiation.array_factor import ArrayFactor
-from apab.numeric import Complexes, Flags, Indices, Progress, Reals, blocks, squared_magnitude
+from apab.numeric import Complexes, Indices, Reals, blocks
 
 if TYPE_CHECKING:
     from apab.array.radiation.planar import PlanarField
 
-GainPattern: TypeAlias = Callable[[Reals, Reals, Reals], Reals]
-"""Linear gain at direction cosines (u, v, w), which broadcast together."""
-
-Panels: TypeAlias = dict[tuple[int, int, int, int], Reals]
-"""Samples of a gain, by the long axis, the panels along a side, and the panel's place."""
-
-_MAX_KNOWN_PANELS = 50_000
-_PANELS_PER_SIDE = 8
-_DEGREE = 5
-_MAX_SPLITS = 9
-# The share of the total by which the panels accepted at each size may be wrong, together.
-_TOLERANCE = 5e-4
-# Errors along a grating lobe's onset mostly cancel. So once the total has all but stopped
-# moving, fewer of the rough panels are split.
-_SETTLING_CHANGE = 2e-3
-_MAX_ROUGH_PANELS = 768
-_MAX_SETTLING_PANELS = 32
-# A null narrower than the samples leaves no trace in them, so a panel with this share of the
-# power is split until it is no more than two lobes wide.
-_BEAM_SHARE = 0.005
-_SKETCH_PIXELS = 512
-_NODES_PER_BATCH = 1 << 22
-
-_CHILDREN = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+NODES_PER_BATCH = 1 << 22
+_WHOLE = np.zeros((1, 2), np.intp)
 _gauss = lru_cache(maxsize=64)(roots_legendre)
-_NODES, _ = leggauss(_DEGREE + 1)
-_FIT = np.linalg.inv(legvander(_NODES, _DEGREE))
-
-
-class Integral(NamedTuple):
-    power: float
-    """∫ gain |AF|² dΩ over the front hemisphere."""
-    relative_error: float
-    sketch: GainPattern
-    """The table of gain that was built on the way."""
 
 
 def integrate_smooth(field: "PlanarField") -> float:
@@ -88,74 +50,16 @@ def _smooth_nodes(field: "PlanarField") -> Iterator[tuple[Reals, Reals, tuple[Re
     """In lots: u, v, w on each side that radiates, and each node's solid angle."""
     element, extent = field.radiator.element, field.factor.extent
     # Two wavelengths more, for what even the plainest element does near the horizon.
-    (along, along_weights), (across, across_weights) = _rules(extent + element.size + 2, np.pi / 2)
-    for rows in blocks(len(along), len(across), _NODES_PER_BATCH):
-        u, v, jacobian = _directions(_CHILDREN[:1], 1, along[rows], across, int(extent.argmax()))
+    (along, along_weights), (across, across_weights) = gauss_rules(
+        extent + element.size + 2, np.pi / 2
+    )
+    for rows in blocks(len(along), len(across), NODES_PER_BATCH):
+        u, v, jacobian = panel_nodes(_WHOLE, 1, along[rows], across, int(extent.argmax()))
         w, areas = height(u, v), jacobian * np.outer(along_weights[rows], across_weights)
         yield u, v, (w, -w)[: 1 + element.radiates_backwards], areas
 
 
-def integrate_costly(
-    gain: GainPattern, field: "PlanarField", progress: Progress, known: Panels
-) -> Integral:
-    """`known` keeps the samples of this gain from one integral to the next."""
-    factor = field.factor
-    long_axis = int(factor.extent.argmax())
-    table = np.empty((_SKETCH_PIXELS, _SKETCH_PIXELS))
-
-    per_side = _PANELS_PER_SIDE
-    panels = np.indices((per_side, per_side)).reshape(2, -1).T
-    settled, totals = 0.0, [np.inf, np.inf]
-    for splits in range(_MAX_SPLITS + 1):
-        progress(splits, _MAX_SPLITS + 1)
-        coefficients = _FIT @ _sampled(gain, panels, per_side, long_axis, known) @ _FIT.T
-        _paint(table, panels, per_side, coefficients)
-        moments = _array_moments(factor, panels, per_side, long_axis)
-        power = (coefficients * moments).sum(axis=(1, 2))
-        total = abs(settled + power.sum())
-        totals.append(total)
-        change, earlier_change = abs(np.array(totals[-2:-4:-1]) / total - 1)
-        last_terms = abs(coefficients[:, -1]).sum(axis=1) + abs(coefficients[:, :, -1]).sum(axis=1)
-        error = last_terms * moments[:, 0, 0]
-        coarse = np.pi / per_side > 2 * field.lobe_width
-        split = coarse & (power > _BEAM_SHARE * total)
-        if max(change, earlier_change) > _TOLERANCE:
-            most = _MAX_ROUGH_PANELS if change > _SETTLING_CHANGE else _MAX_SETTLING_PANELS
-            split |= _roughest(error / total, most)
-        split &= splits < _MAX_SPLITS
-        settled += power[~split].sum()
-        if not split.any():
-            break
-        panels = (2 * panels[split, None] + _CHILDREN).reshape(-1, 2)
-        per_side *= 2
-    progress(_MAX_SPLITS + 1, _MAX_SPLITS + 1)
-    relative_error = float(min(change, error.sum() / total))
-    return Integral(float(settled), relative_error, partial(_read_table, table, long_axis))
-
-
-def _sampled(
-    gain: GainPattern, panels: Indices, per_side: int, long_axis: int, known: Panels
-) -> Reals:
-    """[panel, along, across]."""
-    keys = [(long_axis, per_side, row, column) for row, column in panels.tolist()]
-    samples = [known.get(key) for key in keys]
-    if new := [index for index, sample in enumerate(samples) if sample is None]:
-        u, v, _ = _directions(panels[new], per_side, _NODES, _NODES, long_axis)
-        for index, sample in zip(new, gain(u, v, height(u, v)), strict=True):
-            samples[index] = sample
-            if len(known) < _MAX_KNOWN_PANELS:
-                known[keys[index]] = sample
-    return np.array(samples)
-
-
-def _roughest(error: Reals, most: int) -> Flags:
-    """The fewest panels without which the rest are within tolerance, up to `most`."""
-    ranked = np.sort(error)
-    excess = ranked[ranked.cumsum() > _TOLERANCE][-most:]
-    return np.asarray(error >= excess.min(initial=np.inf))
-
-
-def _directions(
+def panel_nodes(
     panels: Indices, per_side: int, along: Reals, across: Reals, long_axis: int
 ) -> tuple[Reals, Reals, Reals]:
     """u, v and cos α as [panel, along, across], at nodes given on [-1, 1]."""
@@ -165,40 +69,8 @@ def _directions(
     return cosines[long_axis], cosines[1 - long_axis], np.cos(alpha)
 
 
-def _rules(extent: Reals, half_width: float) -> list[tuple[Reals, Reals]]:
+def gauss_rules(extent: Reals, half_width: float) -> list[tuple[Reals, Reals]]:
     """Nodes and weights along and across a panel: a little over π for each fringe."""
     lengths = (np.hypot(*extent), extent.min())
     rules = (_gauss(int(1.1 * np.pi * half_width * length) + 10) for length in lengths)
     return [(nodes, weights * half_width) for nodes, weights in rules]
-
-
-def _array_moments(factor: ArrayFactor, panels: Indices, per_side: int, long_axis: int) -> Reals:
-    """∫ P_m P_n |AF|² dΩ over each panel, as [panel, m, n]."""
-    (along, along_weights), (across, across_weights) = _rules(factor.extent, np.pi / per_side / 2)
-    left = legvander(along, _DEGREE).T * along_weights
-    right = legvander(across, _DEGREE) * across_weights[:, None]
-    batches = 1 + len(panels) * len(along) * len(across) // _NODES_PER_BATCH
-    moments = []
-    for batch in np.array_split(panels, min(batches, len(panels))):
-        u, v, jacobian = _directions(batch, per_side, along, across, long_axis)
-        moments.append(left @ (squared_magnitude(factor.at(u, v)[0]) * jacobian) @ right)
-    return np.concatenate(moments)
-
-
-def _paint(table: Reals, panels: Indices, per_side: int, coefficients: Reals) -> None:
-    """Write each panel's polynomial into the pixels that it covers."""
-    pixels = _SKETCH_PIXELS // per_side
-    if pixels:
-        basis = legvander((2 * np.arange(pixels) + 1) / pixels - 1, _DEGREE)
-        tiles = table.reshape(per_side, pixels, per_side, pixels)
-        tiles[panels[:, 0], :, panels[:, 1], :] = np.maximum(basis @ coefficients @ basis.T, 0)
-
-
-def _read_table(table: Reals, long_axis: int, u: Reals, v: Reals, w: Reals) -> Reals:
-    from scipy.ndimage import map_coordinates  # slow to import, and needed by solved cells alone
-
-    along, across = (v, u) if long_axis else (u, v)
-    angles = np.broadcast_arrays(np.arcsin(np.clip(along, -1, 1)), np.arctan2(across, w))
-    pixels = (np.array(angles) / np.pi + 0.5) * _SKETCH_PIXELS - 0.5
-    gain = map_coordinates(table, pixels, order=1, mode="nearest")
-    return np.where(w > 0, gain, 0.0)
