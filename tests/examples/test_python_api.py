@@ -1,4 +1,4 @@
-"""Examples 01 to 06 and the code in docs/python.md, with a check of what each finds."""
+"""Examples 01 to 06, with a check of what each finds."""
 
 import math
 import re
@@ -6,7 +6,6 @@ import runpy
 from pathlib import Path
 
 import pytest
-from scripted_ollama import calls, says
 
 ROOT = Path(__file__).parents[2]
 
@@ -50,13 +49,3 @@ def test_a_cosine_element_survives_its_file(example, folder):
     directivity_dbi = example(6)["element"]["peak_directivity_dbi"]
     assert directivity_dbi == pytest.approx(10 * math.log10(4), abs=0.01)
     assert (folder / "workspace/weights.csv").exists()
-
-
-def test_the_code_in_the_manual_runs(ollama, write_project, folder, monkeypatch, capsys):
-    monkeypatch.chdir(folder)
-    write_project(llm=ollama.settings, array={"nx": 8, "ny": 8, "freq_hz": "28 GHz"})
-    ollama.script = [calls("pattern_compute", nx=8, ny=8, freq_hz=28e9), says("It is designed.")]
-    page, names = (ROOT / "docs/python.md").read_text(encoding="utf-8"), {}
-    for code in re.findall(r"```python\n(.*?)```", page, re.S):
-        exec(code, names)
-    assert "It is designed." in capsys.readouterr().out

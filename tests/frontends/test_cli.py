@@ -32,7 +32,7 @@ def test_init_never_overwrites(quick, folder):
     assert quick("init", "--dir", "new", "--name", "first").returncode == 0
     again = quick("init", "--dir", "new", "--quickstart")
     assert (again.returncode, "already exists" in again.stderr) == (2, True)
-    assert "first" in (folder / "new" / "apab.yaml").read_text()
+    assert "first" in (folder / "new" / "apab.yaml").read_text("utf-8")
     assert quick("tool", "call", "project_validate", "--config", "new").returncode == 0
 
 

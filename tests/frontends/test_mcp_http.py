@@ -128,6 +128,7 @@ async def test_concurrent_calls_keep_their_own_spans_in_their_callers_traces(ser
 
 
 @pytest.mark.symlinks
+@pytest.mark.symlinks
 async def test_runs_and_artifacts_are_resources_and_nothing_else_is(serve, folder):
     async with Client(serve().server) as client:
 
@@ -158,6 +159,7 @@ async def test_resources_show_nothing_that_redaction_withheld(serve):
     assert (len(json.loads(text)["files"]), "canary" in text) == (3, False)
 
 
+@pytest.mark.posix  # Windows does not let the open lock file be deleted.
 async def test_a_server_goes_on_after_its_workspace_is_deleted(serve, folder):
     async with Client(serve().server) as client:
         await client.call_tool("pattern_compute", ARRAY)

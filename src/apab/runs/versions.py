@@ -11,7 +11,7 @@ from pathlib import Path
 from apab import __version__
 
 _LIBRARIES = (
-    *("numpy", "scipy", "finufft", "daqp", "moocore", "scikit-rf", "ngsolve", "netgen-mesher"),
+    *("numpy", "scipy", "finufft", "daqp", "moocore", "ngsolve", "netgen-mesher"),
     *("h5py", "matplotlib", "pydantic", "mcp"),
 )
 
