@@ -11,6 +11,7 @@ from apab.errors import InputError, ProviderError
 from apab.formats.project_file import Project
 from apab.pipeline import conclude, run_pipeline
 from apab.plots import canvas
+from apab.report.fields import shown
 from apab.runs.bundle import Run
 from apab.tools.dispatcher import Dispatcher
 
@@ -155,6 +156,21 @@ def test_a_run_that_is_going_on_or_was_killed_says_so(run, call, report):
     run._claim.close()  # As the death of its process would.
     assert re.search("This run was killed.* 1 call failed", report().text("verdict"))
     assert json.loads((run.folder / "manifest.json").read_bytes())["status"] == "killed"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "text"),
+    [
+        ("instantaneous_bandwidth_hz", None, "not limited by squint"),
+        ("cross_polar_db", -128.3, "below −100 dB"),
+        ("rx_power_dbw", -128.3, "−128.30 dBW"),
+        ("tx_power_w", 0.657721, "0.6577 W"),
+        ("pd", 0.99996, "0.99996"),
+        ("failed_elements", list(range(500)), "22, 23, … (500 in all)"),
+    ],
+)
+def test_values_are_worded_for_a_reader(name, value, text):
+    assert shown(name, value).endswith(text)
 
 
 def test_a_picture_that_fails_loses_no_verdict(run, call, report, monkeypatch):

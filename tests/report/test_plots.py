@@ -6,9 +6,15 @@ from matplotlib import colormaps
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from apab.array import ArrayPattern
+from apab.network import Network
 from apab.plots import canvas
+from apab.plots.aperture import draw_weights
 from apab.plots.cell import draw_cell_response
 from apab.plots.labels import axis_label, minus
+from apab.plots.network import draw_network
+from apab.plots.pattern import draw_cuts
+from apab.spec.array import ArrayDesign
 from apab.spec.cell import UnitCell
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
@@ -53,6 +59,25 @@ def test_the_worst_scan_is_drawn_even_if_the_legend_has_no_room_for_its_angle():
     draw_cell_response(figure := Figure(), cell, arrays)
     highest = [max(max(line.get_ydata()) for line in axes.lines) for axes in figure.axes]
     assert highest == pytest.approx([20 * np.log10(0.9)] * 2)
+
+
+def test_a_narrow_beam_gets_close_ups_and_a_line_of_elements_a_graph():
+    line = ArrayPattern(ArrayDesign(nx=100, ny=1, freq_hz=150e6, steer_theta_deg=30))
+    draw_cuts(figure := Figure(), line)
+    low, high = figure.axes[2].get_xlim()
+    assert 15 < low < 30 < high < 45
+    assert "150 MHz" in figure.get_suptitle()
+    draw_weights(figure := Figure(), line)
+    x_m, phases_deg = figure.axes[1].lines[0].get_data()
+    assert (figure.axes[1].get_xlabel(), np.ptp(x_m)) == ("x (m)", pytest.approx(99, rel=1e-3))
+    assert np.diff(phases_deg) % 360 == pytest.approx(270)
+
+
+def test_a_network_at_one_frequency_is_drawn_as_its_matrix():
+    amplifier = Network(np.array([1e9]), np.array([[[0.1, 0.01], [10, 1]]]), np.full((1, 2), 50))
+    draw_network(figure := Figure(), amplifier)
+    assert figure.axes[0].images[0].get_array().tolist() == [[-20, -40], [20, 0]]
+    assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == ("From port", "To port")
 
 
 def test_fields_are_named_as_people_name_them():

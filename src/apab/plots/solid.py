@@ -72,9 +72,9 @@ def _brightness(corners: Reals) -> Reals:
 
 
 def _draw_frame(axes: Axes, camera: Reals) -> None:
-    """The axes, and the rim of the xy plane at the highest gain."""
+    """Behind the surface: the axes, and the rim of the xy plane at the highest gain."""
     rim = unit_vectors(90, np.linspace(0, 360, 121)) @ camera
     axes.plot(rim[:, 0], rim[:, 1], color="0.75", lw=0.8, zorder=0)
     for name, (x, y, _) in zip("xyz", _AXIS_LENGTH * camera, strict=True):
         axes.plot([0, x], [0, y], color=GREY, lw=0.8, zorder=0)
-        axes.text(1.06 * x, 1.06 * y, name, ha="center", va="center", style="italic", size=10)
+        axes.text(1.06 * x, 1.06 * y, name, ha="center", va="center", style="italic", zorder=0)

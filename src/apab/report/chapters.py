@@ -1,15 +1,15 @@
 """The results that the report sets out in full: the last design's, and each study and import."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from apab.report.budget import Bar, waterfall
+from apab.report.design import inputs_of
 from apab.report.fields import Fields, laid_out, shown, sweep_table
 from apab.report.gallery import ARRAY_VIEWS, Gallery, Picture
 from apab.report.kinds import KINDS, views_of
 from apab.runs.store import Store, ids_in, kind_of
-from apab.spec.array import ArrayDesign
 from apab.spec.requirement import Verdict
 from apab.tools.designs import ARRAY_KINDS
 from apab.tools.dispatcher import Outcome
@@ -20,15 +20,6 @@ _MOST_OF_A_TOOL = 4
 _NOT_FIGURES = {
     *DesignResult.model_fields,
     *("best", "budget", "cell", "csv", "data", "output_path", "table", "weakest_at", "worst_at"),
-}
-NOT_INPUTS = ("assumptions", "figures", "output_path", "sha256", "warnings")
-_PARTS = {
-    "cell": "Unit cell",
-    "array": "Array",
-    "sweep": "Scan volume and band",
-    "tolerance": "Random errors",
-    "link": "Link",
-    "radar": "Radar",
 }
 
 
@@ -44,15 +35,6 @@ class Chapter:
     budget: list[Bar] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Part:
-    """The inputs of one part of the design."""
-
-    title: str
-    design: str
-    inputs: Fields
 
 
 def featured(
@@ -72,22 +54,6 @@ def featured(
         wanted = named.union(list(found)[-_MOST_OF_A_TOOL:])
         chosen += [outcome for result_id, outcome in found.items() if result_id in wanted]
     return sorted(chosen, key=lambda outcome: list(KINDS).index(kind_of(outcome.json["id"])))
-
-
-def parts(outcomes: Iterable[Outcome], store: Store) -> list[Part]:
-    """The design's inputs, each given once. They include a cell that another run solved."""
-    ids = [outcome.json["id"] for outcome in outcomes if isinstance(outcome.result, DesignResult)]
-    inputs = {design_id: store.get("design", design_id) for design_id in ids}
-    cells = [found for found in sorted(ids_in(list(inputs.values()))) if kind_of(found) == "cell"]
-    inputs = {cell: store.get("element", cell) for cell in cells} | inputs
-    found, of_array = [], dict[str, Any]()
-    for design_id, values in inputs.items():
-        if (kind := kind_of(design_id)) in ARRAY_KINDS and not of_array:
-            of_array = {name: v for name, v in values.items() if name in ArrayDesign.model_fields}
-            found.append(Part(_PARTS["array"], design_id, inputs_of(of_array)))
-        if own := {k: v for k, v in values.items() if kind == "cell" or k not in of_array}:
-            found.append(Part(_PARTS[kind], design_id, inputs_of(own)))
-    return found
 
 
 def chapters(outcomes: Sequence[Outcome], store: Store, gallery: Gallery) -> list[Chapter]:
@@ -141,8 +107,3 @@ def _stands_alone(outcome: Outcome) -> bool:
     """A stored result that is no design: a study, an import, or more about a cell."""
     is_stored = kind_of(outcome.json.get("id") or "") in KINDS
     return is_stored and not (isinstance(outcome.result, DesignResult) or outcome.tool.writes)
-
-
-def inputs_of(values: Mapping[str, Any]) -> Fields:
-    given = {name: value for name, value in values.items() if value not in (None, [], {})}
-    return laid_out({name: value for name, value in given.items() if name not in NOT_INPUTS})

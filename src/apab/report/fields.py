@@ -10,7 +10,11 @@ from apab.spec.units import unit_suffix
 from apab.spec.wording import format_value, is_place, unit_giver
 
 _MOST_ITEMS = 24
+_NOISE_DB = -100
+"""Below this, a cross-polar level or a null's depth is set by rounding."""
+_SOLVERS = {"mom": "method of moments", "fem": "finite elements"}
 _NULL_MEANS = {
+    "grating_onset_deg": "no grating lobe at any scan",
     "hpbw_cross_plane_deg": "never at half power",
     "hpbw_scan_plane_deg": "never at half power",
     "instantaneous_bandwidth_hz": "not limited by squint",
@@ -65,9 +69,15 @@ def shown(name: str, value: Any) -> str:
         case [dict(), *_]:
             return "; ".join(shown(name, item) for item in value)
         case str() if value:
-            return value
+            return _SOLVERS.get(value, value) if name == "solver" else value
         case None if name in _NULL_MEANS:
             return _NULL_MEANS[name]
+        case float() if name.startswith(("cross_polar", "null_depth")) and value < _NOISE_DB:
+            return minus(f"below {_NOISE_DB} dB")
+        case float() if name == "convergence_error":
+            value = float(f"{value:.2g}")
+        case float() if unit_suffix(name) == "w":
+            value = float(f"{value:.4g}")
         case int() if unit_suffix(name) and not isinstance(value, bool):
             value = float(value)
     return minus(format_value(name, value))

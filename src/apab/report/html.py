@@ -12,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from apab.report import conversation, timeline
-from apab.report.chapters import chapters, featured, parts
+from apab.report.chapters import chapters, featured
+from apab.report.design import parts
 from apab.report.gallery import Gallery, Picture
 from apab.report.others import Others, loose_chapters, others
 from apab.report.summary import assumptions, judgement, key_figures, warnings
@@ -107,8 +108,9 @@ def _template() -> Template:
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
         f"style-src {_hash_source(style)}; script-src {_hash_source(script)}"
     )
-    environment.globals.update(style=Markup(style), script=Markup(script), policy=policy)
-    environment.globals.update(anchor=conversation.anchor)
+    environment.globals.update(
+        style=Markup(style), script=Markup(script), policy=policy, anchor=conversation.anchor
+    )
     environment.filters.update(
         cost=timeline.cost,
         duration=timeline.duration,

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apab.report.chapters import NOT_INPUTS, Chapter, figures_of, inputs_of
+from apab.report.chapters import Chapter, figures_of
+from apab.report.design import NOT_INPUTS, inputs_of
 from apab.report.fields import Table, records_table
 from apab.report.gallery import Gallery, Picture
 from apab.report.kinds import KINDS, views_of

@@ -8,7 +8,7 @@ from apab.report.fields import shown
 from apab.report.kinds import KINDS
 from apab.runs.store import kind_of
 from apab.spec.requirement import Requirement, Verdict
-from apab.spec.wording import verdict_row
+from apab.spec.wording import format_value, verdict_row
 from apab.tools.dispatcher import Outcome
 from apab.tools.result import DesignResult
 
@@ -34,7 +34,7 @@ class KeyFigure(NamedTuple):
 def judgement(verdict: Verdict) -> Judgement:
     requirement = Requirement.parse(verdict.requirement)
     sign = _SIGNS.get(requirement.comparison, requirement.comparison)
-    limit = f"{sign} {shown(requirement.field, float(requirement.limit))}"
+    limit = minus(f"{sign} {format_value(requirement.field, float(requirement.limit))}")
     value, margin = shown(requirement.field, verdict.value), minus(verdict_row(verdict)[2])
     return Judgement(verdict, name_of(requirement.field), limit, value, margin)
 

@@ -1,0 +1,52 @@
+"""The inputs of the last design, part by part."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from apab.report.fields import Fields, laid_out
+from apab.runs.store import Store, ids_in, kind_of
+from apab.spec.array import ArrayDesign
+from apab.tools.designs import ARRAY_KINDS
+from apab.tools.dispatcher import Outcome
+from apab.tools.result import DesignResult
+
+NOT_INPUTS = ("assumptions", "figures", "output_path", "sha256", "warnings")
+_PARTS = {
+    "cell": "Unit cell",
+    "array": "Array",
+    "sweep": "Scan volume and band",
+    "tolerance": "Random errors",
+    "link": "Link",
+    "radar": "Radar",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """The inputs of one part of the design."""
+
+    title: str
+    design: str
+    inputs: Fields
+
+
+def parts(outcomes: Iterable[Outcome], store: Store) -> list[Part]:
+    """The design's inputs, each given once. They include a cell that another run solved."""
+    ids = [outcome.json["id"] for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    inputs = {design_id: store.get("design", design_id) for design_id in ids}
+    cells = [found for found in sorted(ids_in(list(inputs.values()))) if kind_of(found) == "cell"]
+    inputs = {cell: store.get("element", cell) for cell in cells} | inputs
+    found, of_array = [], dict[str, Any]()
+    for design_id, values in inputs.items():
+        if (kind := kind_of(design_id)) in ARRAY_KINDS and not of_array:
+            of_array = {name: v for name, v in values.items() if name in ArrayDesign.model_fields}
+            found.append(Part(_PARTS["array"], design_id, inputs_of(of_array)))
+        if own := {k: v for k, v in values.items() if kind == "cell" or k not in of_array}:
+            found.append(Part(_PARTS[kind], design_id, inputs_of(own)))
+    return found
+
+
+def inputs_of(values: Mapping[str, Any]) -> Fields:
+    given = {name: value for name, value in values.items() if value not in (None, [], {})}
+    return laid_out({name: value for name, value in given.items() if name not in NOT_INPUTS})
