@@ -58,6 +58,7 @@ def test_a_link_s_id_can_be_turned_to_receive(call):
         (RADAR | {"rx_gain_dbi": 3}, "only with scenario_type: comms"),
         (LINK | {"requirements": ["pd >= 0.9"]}, "pd: is a figure only of scenario_type: radar"),
         (LINK | {"requirements": ["cost <= 9"]}, "cost_per_elem: is needed to judge cost"),
+        ({"noise_figure_db": 2, "tx_loss_db": 1}, "has no effect without tx_power_w_per_elem"),
         (LINK | {"failure_draws": 5}, "has no effect without failure_rate"),
         (LINK | {"failure_rate": 5}, "must be 0 to 0.5, as a fraction"),
     ],

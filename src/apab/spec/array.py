@@ -63,6 +63,7 @@ _DEFAULTS = {
     "nbar": DEFAULT_NBAR,
     "attenuator_step_db": DEFAULT_ATTENUATOR_STEP_DB,
 }
+_AIMED = given("steer_theta_deg", "elevation_deg")
 _SET_BY_A_CELL = ("dx_m", "dy_m", "lattice", "skew_m")
 _NUMBERING = (
     *("nx", "ny", "aperture", "fill_fraction", "density_sidelobe_db", "thinning_seed"),
@@ -137,8 +138,8 @@ class ArrayDesign(Beamformer, ElementChoice, ArrayGeometry):
     def _face_the_horizon(cls, fields: Any) -> Any:
         """A cylinder's broadside is at θ = 90°. A system with an elevation has its own default."""
         if isinstance(fields, Mapping):
-            names = {str(name).strip().lower() for name in fields if fields[name] is not None}
-            if "cylinder_radius_m" in names and not names & {"steer_theta_deg", "elevation_deg"}:
+            fields = cls.known_fields(fields)
+            if fields.get("cylinder_radius_m") is not None and not _AIMED.holds(fields):
                 return {"steer_theta_deg": 90.0, **fields}
         return fields
 

@@ -136,6 +136,8 @@ class Spec(Displayed, BaseModel, metaclass=_OwnInit):
     def known_fields(cls, fields: Mapping[Any, Any]) -> dict[str, Any]:
         """`fields` under their lower-case names. An unknown name is an error."""
         names = cls.model_fields
+        if fields.keys() <= names.keys():
+            return dict(fields)
         known: dict[str, Any] = {}
         problems = []
         for key, value in fields.items():

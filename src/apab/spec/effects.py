@@ -15,15 +15,35 @@ class Condition(NamedTuple):
 
 def given(*names: str) -> Condition:
     """Any of these fields has a value."""
-    return Condition(
-        lambda fields: any(fields.get(name) is not None for name in names), " or ".join(names)
-    )
+
+    def holds(fields: Fields) -> bool:
+        # A plain loop: a study asks this of every design, and `any` costs three times as much.
+        for name in names:  # noqa: SIM110
+            if fields.get(name) is not None:
+                return True
+        return False
+
+    return Condition(holds, " or ".join(names))
 
 
 def among(name: str, *choices: str) -> Condition:
     return Condition(
         lambda fields: str(fields.get(name)).strip().lower() in choices,
         f"{name}: {' or '.join(choices)}",
+    )
+
+
+def both(one: Condition, other: Condition) -> Condition:
+    return Condition(
+        lambda fields: one.holds(fields) and other.holds(fields),
+        f"{one.wording} and {other.wording}",
+    )
+
+
+def either(one: Condition, other: Condition) -> Condition:
+    return Condition(
+        lambda fields: one.holds(fields) or other.holds(fields),
+        f"{one.wording} or {other.wording}",
     )
 
 

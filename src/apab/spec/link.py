@@ -7,7 +7,7 @@ from pydantic import Field
 
 from apab.errors import MISSING, InputError
 from apab.spec.base import Quantity
-from apab.spec.effects import Condition, Effects, Fields, given
+from apab.spec.effects import Condition, Effects, Fields, both, either, given
 from apab.spec.scenario import (
     COMMON_FIGURES,
     COMMON_NEEDS,
@@ -20,8 +20,6 @@ from apab.spec.scenario import (
     Level,
     Scenario,
     between,
-    both,
-    either,
 )
 
 _AxialRatio = Annotated[Quantity, between(0, 100)]
@@ -102,16 +100,13 @@ class Link(Scenario):
             **COMMON_NEEDS,
             **dict.fromkeys(("orbit_altitude_m", "array_on_satellite"), _SLANT),
             **dict.fromkeys(("availability_pct", "polarization_tilt_deg"), _RAIN),
-            "rain_height_m": Condition(
-                lambda fields: (
-                    (_SLANT.holds(fields) and _RAIN.holds(fields))
-                    or RAINS_BETWEEN_HEIGHTS.holds(fields)
-                ),
-                "rain_rate_mm_h, and elevation_deg or both ends' heights",
+            "rain_height_m": either(both(_SLANT, _RAIN), RAINS_BETWEEN_HEIGHTS)._replace(
+                wording="rain_rate_mm_h, and elevation_deg or both ends' heights"
             ),
             "latitude_deg": both(_SLANT, given("availability_pct")),
             "antenna_height_m": given("target_height_m", "elevation_deg"),
             "ground_noise_k": _SKY,
+            "tx_loss_db": TRANSMITS,
             "required_ebn0_db": given("bit_rate_bps"),
         },
         rivals=(
@@ -160,7 +155,7 @@ class Link(Scenario):
         if _has_far_end(fields):
             yield "bandwidth_hz", "for the noise"
             if fields.get("orbit_altitude_m") is None:
-                yield "range_m", "for a whole link, unless orbit_altitude_m gives it"
+                yield "range_m", "unless orbit_altitude_m gives it, or only EIRP or G/T is wanted"
             if fields.get("tx_eirp_dbw") is None:
                 yield "tx_power_w_per_elem", "to transmit, or tx_eirp_dbw to receive"
                 if fields.get("rx_g_over_t_db_k") is None:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from apab.errors import InputError
 from apab.spec.base import Choice, Count, Quantity
-from apab.spec.effects import Condition, Effects, Fields, among, given
+from apab.spec.effects import Effects, Fields, among, both, either, given
 from apab.spec.scenario import (
     ALWAYS,
     COMMON_FIGURES,
@@ -20,8 +20,6 @@ from apab.spec.scenario import (
     Loss,
     Scenario,
     between,
-    both,
-    either,
 )
 
 DEFAULT_PD = 0.9
@@ -74,9 +72,7 @@ class Radar(Scenario):
             "clutter_rejection_db": _SURFACE,
             "rain_rejection_db": _RAIN,
             "rain_height_m": RAINS_BETWEEN_HEIGHTS,
-            "polarization_tilt_deg": Condition(
-                lambda fields: _SEA.holds(fields) or _RAIN.holds(fields), "rain or sea clutter"
-            ),
+            "polarization_tilt_deg": either(_RAIN, _SEA),
             "rx_sidelobe_db": among("rx_taper", "taylor", "chebyshev", "kaiser"),
             "search_az_deg": given("search_el_deg"),
             "search_el_deg": given("search_az_deg"),

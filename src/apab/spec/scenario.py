@@ -55,20 +55,6 @@ def models_gas(fields: Fields) -> bool:
     return _WEATHER.holds(fields)
 
 
-def both(one: Condition, other: Condition) -> Condition:
-    return Condition(
-        lambda fields: one.holds(fields) and other.holds(fields),
-        f"{one.wording} and {other.wording}",
-    )
-
-
-def either(one: Condition, other: Condition) -> Condition:
-    return Condition(
-        lambda fields: one.holds(fields) or other.holds(fields),
-        f"{one.wording} or {other.wording}",
-    )
-
-
 _WEATHER = given("elevation_deg", "rain_rate_mm_h", *STANDARD_AIR)
 TRANSMITS = given("tx_power_w_per_elem")
 DRAWS_POWER = given("pa_efficiency_pct", "dc_power_w_per_elem", "dc_power_fixed_w")
