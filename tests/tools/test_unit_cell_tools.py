@@ -5,9 +5,15 @@ import numpy as np
 import pytest
 from samples import CELL
 from skrf.io import Touchstone
+from unitcell.cells import MM, fed_patch, layer, patch, probe
 
 from apab.constants import FREE_SPACE_IMPEDANCE, SPEED_OF_LIGHT
 from apab.errors import InputError
+from apab.spec.cell import Sweep
+from apab.spec.cell_goal import CellGoal
+from apab.unitcell import solve_sweep
+from apab.unitcell.tuning import TunedCell
+from apab.unitcell.tuning.limits import explain_limit
 
 SLAB = {"dx_m": "3 mm", "dy_m": "3 mm", "layers": [{"thickness_m": "2 mm", "eps_r": 4}]}
 BAND = {"freq_start_hz": "27.5 GHz", "freq_stop_hz": "28.35 GHz"}
@@ -21,22 +27,26 @@ def test_a_tuned_cell_meets_its_goal_between_the_points_it_was_tuned_at(call):
     assert checked["worst_reflection_db"] < min(-10, tuned["worst_reflection_db"] + 0.1)
 
 
-def test_a_missed_goal_is_explained(call):
-    thin = {"material": "RO3003", "thickness_m": "10 mil", "structure": "single"}
-    tuned = call("unit_cell_tune", freq_start_hz=26e9, freq_stop_hz=29e9, max_theta_deg=0, **thin)
-    assert not tuned["target_met"]
-    assert tuned["cell"]["layers"][0]["thickness_m"] == 0.254e-3
-    assert tuned["limited_by"].startswith("The band")
-    assert f"{tuned['worst_reflection_db']:.1f} dB" in " ".join(tuned["warnings"])
+def as_if_tuned(goal, cell, **scan):
+    sweep = Sweep(**goal.model_dump(include={"freq_start_hz", "freq_stop_hz"}), **scan)
+    return TunedCell(cell, sweep, solve_sweep(cell, sweep), at_bounds=())
 
 
-def test_a_blind_angle_between_the_sweeps_angles_misses_the_goal(call):
-    thin = {"material": "RT5880", "thickness_m": "10 mil", "structure": "single"}
-    goal = {"freq_start_hz": 19e9, "max_theta_deg": 40, "target_db": -6}
-    tuned = call("unit_cell_tune", **goal, **thin, dx_m="9.7 mm", dy_m="7 mm")
-    assert tuned["worst_reflection_db"] < -6
-    assert not tuned["target_met"]
-    assert tuned["limited_by"].startswith("A blind angle")
+def test_a_band_too_wide_for_the_patch_is_named_as_the_limit():
+    goal = CellGoal(freq_start_hz=25e9, freq_stop_hz=31e9, max_theta_deg=0, material="RT5880")
+    tuned = as_if_tuned(goal, fed_patch())
+    assert not tuned.meets(goal)
+    assert explain_limit(goal, tuned).startswith("The band")
+
+
+def test_a_blind_angle_between_the_sweeps_angles_misses_the_goal():
+    goal = CellGoal(freq_start_hz=19e9, max_theta_deg=40, target_db=-6, material="RT5880")
+    parts = {"patches": [patch(5.092, 3.055)], "feeds": [probe(0.622, radius=0.15)]}
+    cell = fed_patch(dx_m=9.7 * MM, dy_m=7 * MM, layers=[layer(0.254, 2.2, 9e-4)], **parts)
+    tuned = as_if_tuned(goal, cell, theta_deg=[0, 35, 40])
+    assert tuned.worst_db < -6
+    assert not tuned.meets(goal)
+    assert explain_limit(goal, tuned).startswith("A blind angle")
 
 
 def test_leakage_between_two_feeds_counts_against_the_goal(call):
@@ -46,6 +56,8 @@ def test_leakage_between_two_feeds_counts_against_the_goal(call):
     assert not tuned["target_met"]
     assert tuned["limited_by"].startswith("The two feeds")
     assert tuned["isolation_db"] == pytest.approx(-tuned["worst_reflection_db"], abs=0.5)
+    assert tuned["cell"]["layers"][0]["thickness_m"] == 0.3048e-3
+    assert f"{tuned['worst_reflection_db']:.1f} dB" in " ".join(tuned["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from apab.unitcell.solvers import converge
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _CHECKED_DIRECTIONS = 96
-_EXPECTED_DIRECTIONS = 10_000
+_EXPECTED_DIRECTIONS = 3000
 _CHECKED_SINE = np.sin(np.radians(75))
 
 

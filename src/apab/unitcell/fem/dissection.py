@@ -52,11 +52,12 @@ def dissect(incidence: sparse.csr_array, weights: Indices, centres: Reals) -> Di
 
     def visit(elements: Indices) -> None:
         part = incidence[elements]
-        nodes, counts = np.unique(part.indices, return_counts=True)
+        nodes, local, counts = np.unique(part.indices, return_inverse=True, return_counts=True)
         inside = counts == uses[nodes]
         halves: list[Indices] = []
         if len(elements) > 1 and weights[nodes[inside]].sum() > _LEAF_UNKNOWNS:
-            halves = _bisect(part[:, nodes], weights[nodes], centres[elements])
+            part = sparse.csr_array((part.data, local, part.indptr))
+            halves = _bisect(part, weights[nodes], centres[elements])
         for half in halves:
             visit(elements[half])
         own = nodes[inside & ~eliminated[nodes]]
@@ -102,11 +103,14 @@ def _bisect(incidence: sparse.csr_array, weights: Indices, centres: Reals) -> li
 def _smooth_modes(incidence: sparse.csr_array, weights: Indices) -> Reals:
     """The lowest eigenvectors of the Laplacian of the elements, linked by what they share."""
     count = incidence.shape[0]
-    links = (incidence * (weights / incidence.sum(axis=0) ** 2)) @ incidence.T
-    laplacian = sparse.diags_array(links.sum(axis=1)) - links
+    shares = weights / np.bincount(incidence.indices) ** 2
     if count <= _DENSE_ELEMENTS:
-        last = min(_CUT_DIRECTIONS, count - 1)
-        return np.asarray(linalg.eigh(laplacian.toarray(), subset_by_index=(1, last))[1])
+        members = incidence.toarray()
+        links = (members * shares) @ members.T
+        wanted = 1, min(_CUT_DIRECTIONS, count - 1)
+        return np.asarray(linalg.eigh(np.diag(links.sum(1)) - links, subset_by_index=wanted)[1])
+    links = (incidence * shares) @ incidence.T
+    laplacian = sparse.diags_array(links.sum(axis=1)) - links
     start = np.cos(np.arange(count))
     modes = eigsh(laplacian.tocsc(), _CUT_DIRECTIONS + 1, sigma=-1e-3, v0=start, tol=1e-3)[1]
     return np.asarray(modes)

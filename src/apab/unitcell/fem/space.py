@@ -1,5 +1,6 @@
 """The edge-element functions on a mesh, and where each one lives."""
 
+from itertools import chain
 from typing import Any
 
 import ngsolve as ng
@@ -24,27 +25,31 @@ class Space:
         self.functions = ng.Periodic(plain)
         free = np.array(list(self.functions.FreeDofs()), dtype=bool)
         vertices = mesh.ngmesh.Coordinates()
-
-        def centre(part: Any) -> Reals:
-            return np.asarray(vertices[[vertex.nr for vertex in part.vertices]].mean(axis=0))
-
-        centres = [centre(element) for element in mesh.Elements(ng.VOL)]
-        nodes = [(node, centre(node)) for node in (*mesh.edges, *mesh.faces)]
-        nodes += [(ng.NodeId(ng.CELL, number), place) for number, place in enumerate(centres)]
-        node_of = np.full(len(free), -1)
-        places: list[Reals] = []
-        for node, place in nodes:
+        elements = [_corners(element) for element in mesh.Elements(ng.VOL)]
+        interiors = (ng.NodeId(ng.CELL, number) for number in range(len(elements)))
+        node_of, corners = np.full(len(free), -1), []
+        for node in (*mesh.edges, *mesh.faces, *interiors):
             if dofs := [dof for dof in plain.GetDofNrs(node) if dof >= 0 and free[dof]]:
-                node_of[dofs] = len(places)
-                places.append(place)
+                node_of[dofs] = len(corners)
+                corners.append(elements[node.nr] if node.type == ng.CELL else _corners(node))
 
         incidence, weights = _incidence(self.functions, node_of), np.bincount(node_of[free])
-        self.dissection = dissect(incidence, weights, np.array(centres))
+        self.dissection = dissect(incidence, weights, _centres(vertices, elements))
         by_node = np.flatnonzero(free)[np.argsort(node_of[free], kind="stable")]
         starts, sequence = np.cumsum(weights) - weights, self.dissection.nodes
         self.dofs: Indices = by_node[runs(starts[sequence], weights[sequence])]
-        self.places_m: Reals = np.array(places)[node_of[self.dofs], :2] / domain.scale
+        self.places_m: Reals = _centres(vertices, corners)[node_of[self.dofs], :2] / domain.scale
         self.element_entries = int(((incidence @ weights) ** 2).sum())
+
+
+def _corners(part: Any) -> list[int]:
+    return [vertex.nr for vertex in part.vertices]
+
+
+def _centres(vertices: Reals, corners: list[list[int]]) -> Reals:
+    counts = np.array([len(each) for each in corners])
+    sums = np.add.reduceat(vertices[list(chain(*corners))], np.cumsum(counts) - counts)
+    return np.asarray(sums / counts[:, None])
 
 
 def _graded_functions(mesh: Mesh, orders: tuple[int, ...]) -> Any:
@@ -64,9 +69,10 @@ def _graded_functions(mesh: Mesh, orders: tuple[int, ...]) -> Any:
 
 def _incidence(functions: Any, node_of: Indices) -> sparse.csr_array:
     """[element, node]: 1 where the element has unknowns on that node."""
-    members = []
-    for element in functions.Elements(ng.VOL):
-        nodes = np.unique(node_of[[dof for dof in element.dofs if dof >= 0]])
-        members.append(nodes[nodes >= 0])
+    lookup = node_of.tolist()
+    members = [
+        sorted({lookup[dof] for dof in element.dofs if dof >= 0} - {-1})
+        for element in functions.Elements(ng.VOL)
+    ]
     ends = np.cumsum([0, *map(len, members)])
-    return sparse.csr_array((np.ones(ends[-1]), np.concatenate(members), ends))
+    return sparse.csr_array((np.ones(ends[-1]), list(chain(*members)), ends))

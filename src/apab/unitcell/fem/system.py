@@ -70,7 +70,9 @@ def nonzero_product(
     rows = np.flatnonzero(np.diff(matrix.indptr))
     if len(rows) == len(fields):
         return slice(None), np.asarray(matrix @ pairs).view(complex)
-    return rows, np.asarray(matrix[rows] @ pairs).view(complex)
+    ends = np.append(matrix.indptr[rows], matrix.indptr[-1:])
+    used = sparse.csr_array((matrix.data, matrix.indices, ends), (len(rows), len(fields)))
+    return rows, np.asarray(used @ pairs).view(complex)
 
 
 def term_weights(domain: Domain, terms: list[Term], points: ScanPoints) -> Complexes:

@@ -21,7 +21,7 @@ from apab.unitcell.mom.table import excess_of_air, opened_modes
 _ACROSS = 6
 """Tiles along each axis. One that a polynomial does not fit is quartered."""
 _MOST_ACROSS = 24
-_NODES = 8
+_NODES = 10
 _TOLERANCE = 1e-5
 """Of the last coefficients along each axis."""
 _BATCH = 2048
