@@ -1,4 +1,4 @@
-"""The fixed sequence of `apab run`: validate, cell, pattern, system, plots, verdicts, report."""
+"""The fixed sequence of `apab run`: the file's sections in turn, plots, verdicts and report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,15 +11,17 @@ from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
 from apab.spec.project import ProjectConfig
-from apab.spec.requirement import Verdict
+from apab.spec.requirement import Requirement, Verdict
 from apab.spec.sheet import Displayed, Sheet, verdict_table
 from apab.spec.system import parse_array
+from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
 from apab.tools.lineage import last_design
 from apab.tools.overview import overview
 from apab.tools.result import DesignResult, judge
 
 _CELL, _ARRAY, _SYSTEM = "edgefem_run_unit_cell", "pattern_compute", "system_evaluate"
+_BEAMS, _TOLERANCE = "pattern_sweep", "pattern_tolerance"
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,17 @@ def plan(config: ProjectConfig) -> list[Step]:
             Step("3d_plot", "pattern_plot_3d", ids={"design": _ARRAY}),
             Step("pattern_plot", "plot_quicklook", ids={"design": _ARRAY}),
         ]
+    if config.beams:
+        path = sections["beams"].pop("output_path", None)
+        designs += [Step("beams", _BEAMS, sections["beams"], {"design": _ARRAY})]
+        if path:
+            designs += [Step("beam_table", "io_export", {"output_path": path}, {"design": _BEAMS})]
+    if config.tolerance:
+        # Yield is the share of trials that meet these.
+        figures = ToleranceResult.figure_names()
+        limits = [text for text in config.requirements if Requirement.parse(text).field in figures]
+        arguments = sections["tolerance"] | {"requirements": limits}
+        designs += [Step("tolerance", _TOLERANCE, arguments, {"design": _ARRAY})]
     if config.system:
         designs += [Step("system", _SYSTEM, steering | sections["system"], {"design": _ARRAY})]
         has_range = getattr(config.system.scenario(), "has_far_end", True)

@@ -55,3 +55,37 @@ def test_a_worst_case_outlasts_a_later_look_at_one_point(verdicts):
         requirements=["realized_gain_dbi >= 22"],
     )
     assert (gain.met, gain.worst_at.theta_deg) == (False, 60)
+
+
+TRIALS = {"phase_error_deg": 30, "n_trials": 20}
+TAPERED = ARRAY | {"taper": "taylor"}
+
+
+def test_a_failure_under_errors_outlasts_a_later_sweep_without_them(verdicts):
+    sidelobes, beamwidth = verdicts(
+        ("pattern_tolerance", TAPERED | TRIALS),
+        ("pattern_sweep", TAPERED | {"theta_deg": [0, 10]}),
+        requirements=["sidelobe_level_db <= -22", "hpbw_scan_plane_deg <= 30"],
+    )
+    assert not sidelobes.met
+    assert sidelobes.design.startswith("tolerance-")
+    assert beamwidth.met
+
+
+def test_a_figure_that_the_last_result_did_not_look_for_is_judged_where_it_was_found(verdicts):
+    (beamwidth,) = verdicts(
+        ("pattern_compute", ARRAY),
+        ("pattern_tolerance", ARRAY | TRIALS),
+        requirements=["hpbw_scan_plane_deg <= 30"],
+    )
+    assert beamwidth.met
+
+
+def test_a_sweep_fails_a_limit_at_its_other_extreme_too(verdicts):
+    scanned = ARRAY | {"steer_theta_deg": 60}
+    (beamwidth,) = verdicts(
+        ("pattern_sweep", scanned | {"theta_deg": [0, 60]}),
+        ("pattern_compute", scanned),
+        requirements=["hpbw_scan_plane_deg >= 15"],
+    )
+    assert not beamwidth.met

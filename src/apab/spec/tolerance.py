@@ -38,3 +38,11 @@ class Tolerances(Spec):
             remedy = "give it, or amplitude_error_db, position_error_m or failure_rate, above 0."
             raise InputError("phase_error_deg", MISSING, remedy)
         return self
+
+
+class ToleranceStudy(Tolerances):
+    """The errors, and how they are judged."""
+
+    percentile: Quantity = Field(
+        95.0, gt=50, le=100, description="Figures and verdicts hold for this % of the trials"
+    )

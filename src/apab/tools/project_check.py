@@ -9,6 +9,8 @@ from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Requirement
 from apab.spec.system import SystemSection, check_figures
 from apab.tools.builtin.pattern import PatternResult
+from apab.tools.builtin.pattern_sweep import SweepResult
+from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.builtin.system import SystemResult
 from apab.tools.builtin.unit_cell import CellResult
 from apab.tools.result import check_requirements
@@ -32,12 +34,24 @@ def check_project(config: ProjectConfig) -> list[str]:
             )
     elif cell and array:
         warnings.append(f"The array's element is {array.element}, not this file's unit cell.")
+    if array and config.beams:
+        with in_section("beams"):
+            config.beams.check_size(array)
+    if array and config.tolerance:
+        with in_section("tolerance"):
+            config.tolerance.check_position_error(array.wavelength_m)
     if array and system:
         with in_section("system"):
             _check_system(array, system)
             fields = (Requirement.parse(text).field for text in config.requirements)
             check_figures([dict(system)], fields)
-    steps = ((cell, CellResult), (array, PatternResult), (system, SystemResult))
+    steps = (
+        (cell, CellResult),
+        (array, PatternResult),
+        (config.beams, SweepResult),
+        (config.tolerance, ToleranceResult),
+        (system, SystemResult),
+    )
     check_requirements(config.requirements, [result for section, result in steps if section])
     return warnings
 

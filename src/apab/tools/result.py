@@ -1,5 +1,6 @@
 """What every tool's result has in common, and how requirements are judged on it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
@@ -9,6 +10,9 @@ from apab.errors import InputError, Problem, suggest
 from apab.runs.store import kind_of
 from apab.spec.figures import Figures
 from apab.spec.requirement import Place, Requirement, Verdict
+
+# A budget of either kind replaces the one before it.
+_KINDS_ALIKE = {"radar": "link"}
 
 
 class Result(Figures):
@@ -67,20 +71,31 @@ def check_requirements(texts: Iterable[str], results: Sequence[type[DesignResult
 
 
 def judge(text: str, results: Sequence[DesignResult]) -> Verdict:
-    """The verdict of the last result that has the requirement's figure.
+    """The worst verdict among the last result of each kind, all of one design.
 
-    A worse one stands if it is the worst case of the last result of another kind, such as a sweep.
+    A later look at one direction, or at the array without errors, must not undo a failure.
     """
     requirement = Requirement.parse(text)
     latest: dict[str, DesignResult] = {}
     for result in reversed(results):
         if requirement.field in result.figure_names():
-            latest.setdefault(kind_of(result.id), result)
+            latest.setdefault(_KINDS_ALIKE.get(kind := kind_of(result.id), kind), result)
     if not latest:
         return requirement.unanswered(f"{requirement.field} was not computed for the last design.")
-    last, *others = (_verdict(requirement, result) for result in latest.values())
-    worst_cases = (verdict for verdict in others if verdict.worst_at)
-    return min([last, *worst_cases], key=lambda verdict: (verdict.met, verdict.margin or 0))
+    verdicts = [_verdict(requirement, result) for result in latest.values()]
+    # A result that did not look for the figure says nothing against one that found it.
+    telling = [
+        verdict
+        for verdict, result in zip(verdicts, latest.values(), strict=True)
+        if not verdict.not_evaluated or verdict.worst_at or requirement.field in result.model_dump()
+    ]
+    return min(telling or verdicts, key=_standing)
+
+
+def _standing(verdict: Verdict) -> tuple[bool, float]:
+    """With no margin, a verdict is as far from the limit as can be."""
+    boundless = math.inf if verdict.met else -math.inf
+    return verdict.met, boundless if verdict.margin is None else verdict.margin
 
 
 def _verdict(requirement: Requirement, result: DesignResult) -> Verdict:

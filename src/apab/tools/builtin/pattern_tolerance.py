@@ -6,9 +6,8 @@ from pydantic import Field
 
 from apab.errors import InputError
 from apab.spec.array import ArrayDesign
-from apab.spec.base import Quantity
 from apab.spec.requirement import Requirement, optional
-from apab.spec.tolerance import Tolerances
+from apab.spec.tolerance import Tolerances, ToleranceStudy
 from apab.tools.designs import ARRAY_ARGUMENTS, ARRAY_KINDS, pattern_of
 from apab.tools.result import DesignResult
 from apab.tools.spreads import HIGHER_IS_BETTER, worse_for
@@ -20,10 +19,8 @@ if TYPE_CHECKING:
 _LEAST_TRIALS_IN_A_TAIL = 5
 
 
-class ToleranceArguments(WithRequirements, Tolerances, ArrayDesign, FromDesign):
-    percentile: Quantity = Field(
-        95.0, gt=50, le=100, description="Figures and verdicts hold for this % of the trials"
-    )
+class ToleranceArguments(WithRequirements, ToleranceStudy, ArrayDesign, FromDesign):
+    pass
 
 
 class ToleranceResult(DesignResult):
