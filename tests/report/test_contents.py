@@ -42,6 +42,7 @@ def test_verdicts_come_first_and_an_unplotted_budget_is_drawn_with_its_pattern(r
     margin = link["margin_db"]
     assert f"≥ 90.00 dB {margin:.2f} dB {signed(margin - 90)} dB ✗ NOT MET" in summary
     assert "≥ −20.00 dBW" in summary
+    assert f"EIRP {link['eirp_dbm']:.2f} dBm Link budget" in summary
     assert "G/T" not in summary  # It is the far end's.
     for line in link["budget"]:
         assert f"{line['item']} {signed(line['value'], '+z.2f')}" in page.text("Link budget")
@@ -110,6 +111,53 @@ def test_a_study_a_sweep_and_an_enveloped_link_are_set_out(run, call, report):
     assert f"At the weakest point: {place}" in page.text("Link budget")
     assert f"Margin {link['margin_db']:.2f} dB the weakest point" in page.text("Link budget")
     assert page.n_pictures == 6
+
+
+def test_a_key_figure_is_at_its_own_worst_and_not_where_the_margin_is(run, call, report):
+    # Gain, and so G/T, rises with frequency; the path's loss rises as fast, and the gas's faster.
+    downlink = {"range_m": 1e5, "bandwidth_hz": 1e6, "tx_eirp_dbw": 40, "noise_figure_db": 2}
+    band = {"freq_start_hz": 18e9, "freq_stop_hz": 22e9, "retune": True, "atmosphere": "standard"}
+    array = call("pattern_compute", nx=4, ny=4, freq_hz=20e9)
+    wanted = ["g_over_t_db_k >= 0", "realized_gain_dbi >= 0"]
+    link = call(
+        "system_evaluate",
+        design=array["id"],
+        **downlink,
+        **band,
+        required_snr_db=5,
+        requirements=wanted,
+    )
+    run.close()
+    g_over_t, gain = (verdict["value"] for verdict in link["requirements"])
+    assert g_over_t < link["g_over_t_db_k"] - 1
+    summary = report().text("verdict")
+    assert f"G/T {signed(g_over_t)} dB/K Worst, at θ 0°, 18 GHz" in summary
+    assert f"Realised gain {gain:.2f} dBi Worst" in summary
+
+
+def test_a_study_says_which_of_the_projects_requirements_it_was_not_given(write_project, report):
+    path = write_project(requirements=["eirp_dbw >= 90", "margin_db >= 0"])
+    study = {**LINK, "ny": 2, "freq_hz": 28e9, "method": "grid", "requirements": "margin_db >= 0"}
+    with Run(Project.load(path), "test") as run:
+        variables = [{"name": "nx", "values": [2, 4]}]
+        Dispatcher(run).call("system_trade_study", study | {"variables": variables})
+    summary = report().text("verdict")
+    assert "not evaluated" not in summary.lower()
+    assert "Trade study, with 1 requirement " in summary
+    assert "may miss them: eirp_dbw >= 90." in summary
+
+
+def test_an_element_that_another_run_imported_is_described(write_project, folder, report):
+    rows = (
+        f"{theta},{phi},{5 - theta / 9}" for theta in range(0, 181, 15) for phi in range(0, 360, 30)
+    )
+    (folder / "horn.csv").write_text("\n".join(["theta_deg,phi_deg,gain_dbi", *rows]))
+    project = Project.load(write_project())
+    with Run(project, "test") as run:
+        element = Dispatcher(run).call("emtool_import_results", {"path": "horn.csv"})["id"]
+    with Run(project, "test") as run:
+        Dispatcher(run).call("pattern_compute", ARRAY | {"element": element})
+    assert re.search(f"{element} File horn.csv .*Embedded no .*SHA-256", report().text("design"))
 
 
 def test_a_link_with_no_far_end_has_no_plot_against_range(write_project):

@@ -13,9 +13,11 @@ from apab.plots.aperture import draw_weights
 from apab.plots.cell import draw_cell_response
 from apab.plots.labels import axis_label, minus
 from apab.plots.network import draw_network
+from apab.plots.pareto import draw_pareto
 from apab.plots.pattern import draw_cuts
 from apab.spec.array import ArrayDesign
 from apab.spec.cell import UnitCell
+from apab.spec.study import Objective
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 DICHROMATS = {
@@ -78,6 +80,22 @@ def test_a_network_at_one_frequency_is_drawn_as_its_matrix():
     draw_network(figure := Figure(), amplifier)
     assert figure.axes[0].images[0].get_array().tolist() == [[-20, -40], [20, 0]]
     assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == ("From port", "To port")
+
+
+def test_a_study_of_one_variable_is_drawn_against_it_in_handy_units():
+    columns = {
+        "freq_hz": np.array([9e9, 1e10]),
+        "detection_range_m": np.array([1.5e5, 2e5]),
+        "cost": np.array([1e6, 2e6]),
+        "failure": np.array([b"", b""], object),
+    } | dict.fromkeys(("pareto", "feasible"), np.ones(2, bool))
+    objectives = list(map(Objective.parse, ["max detection_range_m", "min cost"]))
+    draw_pareto(figure := Figure(), columns, objectives, ["freq_hz"])
+    first, second, _ = figure.axes
+    assert first.get_xlabel() == "Frequency (GHz)"
+    assert first.get_ylabel().startswith("Detection range (km)")
+    assert sorted(first.collections[0].get_offsets().tolist()) == [[9, 150], [10, 200]]
+    assert second.yaxis.get_major_formatter()(1.5e6) == "1,500,000"
 
 
 def test_fields_are_named_as_people_name_them():

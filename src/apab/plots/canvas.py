@@ -87,7 +87,7 @@ def log_scale(axis: Axis, decades: float) -> None:
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     axis.set_major_locator(LogLocator(subs=(1, 3) if decades < 2.2 else (1,)))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter("{x:,g}")
+    axis.set_major_formatter("{x:,.10g}")
 
 
 def frequency_axis(freq_hz: Reals) -> tuple[float, str]:

@@ -12,11 +12,14 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from apab.plots.canvas import BLUE, VERMILION, legend_below, log_scale
-from apab.plots.labels import axis_label
+from apab.plots.labels import axis_label, minus, name_of
 from apab.spec.study import Objective
+from apab.spec.units import parse_quantity, unit_suffix
+from apab.spec.wording import format_value
 
 _MAX_PANELS = 6
 _MAX_POINTS = 5000
+_PREFIXED = ("bps", "hz", "m", "s")
 
 
 def draw_pareto(
@@ -25,10 +28,15 @@ def draw_pareto(
     objectives: Sequence[Objective],
     variables: Sequence[str],
 ) -> None:
-    """A panel for each pair of objectives; for a lone objective, one against each variable."""
+    """A panel for each pair of objectives.
+
+    With one objective or one variable, each objective is also drawn against each variable.
+    """
     better = {o.field: f"\n{'less' if o.sign > 0 else 'more'} is better" for o in objectives}
     pairs = list(itertools.combinations(better, 2))
-    pairs = (pairs or [(name, objectives[0].field) for name in variables])[:_MAX_PANELS]
+    if 1 in (len(objectives), len(variables)):
+        pairs = [*itertools.product(variables, better), *pairs]
+    pairs = pairs[:_MAX_PANELS]
     rows = 1 + (len(pairs) > 3)
     across = -(-len(pairs) // rows)
     figure.set_figheight(6.6 if rows > 1 else 4.2)
@@ -39,23 +47,38 @@ def draw_pareto(
             ran & ~feasible,
             {"color": "0.7", "s": 14, "marker": "x", "linewidths": 0.6},
         ),
-        ("Feasible", feasible & ~front, {"color": BLUE, "s": 12, "alpha": 0.5, "linewidths": 0}),
+        (
+            "Other feasible designs",
+            feasible & ~front,
+            {"color": BLUE, "s": 12, "alpha": 0.5, "linewidths": 0},
+        ),
         (
             "Pareto front",
             front,
             {"color": VERMILION, "s": 26, "marker": "D", "ec": "white", "lw": 0.4},
         ),
     )
+    shown, labels = {}, {}
+    for name in {name for pair in pairs for name in pair}:
+        shown[name], labels[name] = _in_its_unit(name, columns[name])
     for index, (x, y) in enumerate(pairs):
         axes = figure.add_subplot(rows, across, index + 1)
         for label, chosen, style in kinds:
-            _scatter(axes, columns[x][chosen], columns[y][chosen], label, style)
+            _scatter(axes, shown[x][chosen], shown[y][chosen], label, style)
         for name, axis in ((x, axes.xaxis), (y, axes.yaxis)):
-            axis.set_label_text(axis_label(name) + better.get(name, ""))
-            _choose_ticks(axis, name, columns[name][ran])
+            axis.set_label_text(labels[name] + better.get(name, ""))
+            _choose_ticks(axis, name, shown[name][ran])
     legend_below(figure)
     failed = f", of which {(~ran).sum():,} failed" if not ran.all() else ""
     figure.suptitle(f"{len(ran):,} designs{failed}")
+
+
+def _in_its_unit(name: str, values: NDArray[Any]) -> tuple[NDArray[Any], str]:
+    """The values in the unit in which the largest would be quoted, and their axis's label."""
+    if unit_suffix(name) not in _PREFIXED or not (largest := np.nanmax(abs(values), initial=0)):
+        return values, axis_label(name)
+    unit = format_value(name, float(largest)).split()[-1]
+    return values / parse_quantity(f"1 {unit}", name), f"{name_of(name)} ({unit})"
 
 
 def _scatter(
@@ -74,3 +97,4 @@ def _choose_ticks(axis: Axis, name: str, values: NDArray[Any]) -> None:
         log_scale(axis, np.log10(values.max() / values.min()))
     else:
         axis.set_major_locator(MaxNLocator(6, steps=(1, 2, 5, 10), integer=not (values % 1).any()))
+        axis.set_major_formatter(lambda value, _: minus(f"{value:z,.10g}"))

@@ -1,6 +1,6 @@
 """The inputs of the last design, part by part."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,8 @@ from apab.tools.result import DesignResult
 NOT_INPUTS = ("assumptions", "figures", "output_path", "sha256", "warnings")
 _PARTS = {
     "cell": "Unit cell",
+    "pattern": "Imported element pattern",
+    "network": "Coupling network",
     "array": "Array",
     "sweep": "Scan volume and band",
     "tolerance": "Random errors",
@@ -29,22 +31,32 @@ class Part:
     title: str
     design: str
     inputs: Fields
+    notes: Sequence[str] = ()
 
 
-def parts(outcomes: Iterable[Outcome], store: Store) -> list[Part]:
-    """The design's inputs, each given once. They include a cell that another run solved."""
+def parts(outcomes: Sequence[Outcome], store: Store) -> list[Part]:
+    """Each input is given once. What the design takes from other runs comes first."""
     ids = [outcome.json["id"] for outcome in outcomes if isinstance(outcome.result, DesignResult)]
     inputs = {design_id: store.get("design", design_id) for design_id in ids}
-    cells = [found for found in sorted(ids_in(list(inputs.values()))) if kind_of(found) == "cell"]
-    inputs = {cell: store.get("element", cell) for cell in cells} | inputs
-    found, of_array = [], dict[str, Any]()
+    named = ids_in(list(inputs.values())) - {outcome.json["id"] for outcome in outcomes}
+    found = [_borrowed(each, store) for each in sorted(named) if kind_of(each) in _PARTS]
+    of_array: dict[str, Any] = {}
     for design_id, values in inputs.items():
         if (kind := kind_of(design_id)) in ARRAY_KINDS and not of_array:
             of_array = {name: v for name, v in values.items() if name in ArrayDesign.model_fields}
-            found.append(Part(_PARTS["array"], design_id, inputs_of(of_array)))
+            found.append(Part(_PARTS["array"], design_id * (kind == "array"), inputs_of(of_array)))
         if own := {k: v for k, v in values.items() if kind == "cell" or k not in of_array}:
             found.append(Part(_PARTS[kind], design_id, inputs_of(own)))
     return found
+
+
+def _borrowed(part_id: str, store: Store) -> Part:
+    """This run has no result for it, so what was noted when it was imported is given here."""
+    values = store.get("design", part_id)
+    notes = [*values.get("warnings", ()), *values.get("assumptions", ())]
+    if digest := values.get("sha256"):
+        notes.append(f"Its stored data has the SHA-256 {digest}.")
+    return Part(_PARTS[kind_of(part_id)], part_id, inputs_of(values), notes)
 
 
 def inputs_of(values: Mapping[str, Any]) -> Fields:

@@ -1,5 +1,6 @@
 """A result's or a design's fields, as the rows and tables of the report."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from apab.spec.units import unit_suffix
 from apab.spec.wording import format_value, is_place, unit_giver
 
 _MOST_ITEMS = 24
+_AZIMUTH_AT_BROADSIDE = re.compile(r"(?<=^θ 0°), φ [^,]*")
 _NOISE_DB = -100
 """Below this, a cross-polar level or a null's depth is set by rounding."""
 _SOLVERS = {"mom": "method of moments", "fem": "finite elements"}
@@ -80,7 +82,9 @@ def shown(name: str, value: Any) -> str:
             value = float(f"{value:.4g}")
         case int() if unit_suffix(name) and not isinstance(value, bool):
             value = float(value)
-    return minus(format_value(name, value))
+        case int() if name.startswith("n_"):
+            return f"{value:,}"
+    return minus(_AZIMUTH_AT_BROADSIDE.sub("", format_value(name, value)))
 
 
 def records_table(caption: str, records: Sequence[Mapping[str, Any]]) -> Table:

@@ -15,8 +15,9 @@ from apab.report import conversation, timeline
 from apab.report.chapters import chapters, featured
 from apab.report.design import parts
 from apab.report.gallery import Gallery, Picture
+from apab.report.key_figures import key_figures
 from apab.report.others import Others, loose_chapters, others
-from apab.report.summary import assumptions, judgement, key_figures, warnings
+from apab.report.summary import assumptions, judgement, warnings
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
@@ -34,17 +35,18 @@ def render_report(
 ) -> str:
     """The report of `bundle`. `run` holds its stored results: it is that run, or a stand-in."""
     gallery, store = Gallery(bundle, run), run.store
-    chosen = featured(outcomes, verdicts, store)
+    chosen, config = featured(outcomes, verdicts, store), run.project.config
+    design = parts(chosen, store)
     return _page(
         bundle,
         redacted=False,
-        name=run.project.config.project.name,
+        name=config.project.name,
         is_last_act=run.id == bundle.id,
-        judgements=list(map(judgement, verdicts)),
-        key_figures=key_figures(chosen),
-        warnings=warnings(chosen),
+        judgements=list(map(judgement, verdicts)) if design else [],
+        key_figures=key_figures(chosen, verdicts),
+        warnings=warnings(chosen, config.requirements),
         assumptions=assumptions(chosen),
-        parts=parts(chosen, store),
+        parts=design,
         chapters=chapters(chosen, store, gallery) + loose_chapters(gallery),
         others=others(outcomes, {outcome.json["id"] for outcome in chosen}, store, gallery),
     )

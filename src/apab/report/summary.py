@@ -1,4 +1,4 @@
-"""The top of the report: the verdicts, and the figures that a reader looks for first."""
+"""The top of the report: the verdicts, and what qualifies them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,8 +13,6 @@ from apab.tools.dispatcher import Outcome
 from apab.tools.result import DesignResult
 
 _SIGNS = {"<=": "≤", ">=": "≥", "==": "="}
-_MOST_KEY_FIGURES = 8
-_CONDITIONS = {"sweep": ", at worst", "tolerance": ", at the percentile"}
 
 
 class Judgement(NamedTuple):
@@ -23,12 +21,7 @@ class Judgement(NamedTuple):
     limit: str
     value: str
     margin: str
-
-
-class KeyFigure(NamedTuple):
-    name: str
-    value: str
-    source: str
+    worst_at: str
 
 
 def judgement(verdict: Verdict) -> Judgement:
@@ -36,29 +29,15 @@ def judgement(verdict: Verdict) -> Judgement:
     sign = _SIGNS.get(requirement.comparison, requirement.comparison)
     limit = minus(f"{sign} {format_value(requirement.field, float(requirement.limit))}")
     value, margin = shown(requirement.field, verdict.value), minus(verdict_row(verdict)[2])
-    return Judgement(verdict, name_of(requirement.field), limit, value, margin)
+    worst_at = shown("at", dict(verdict.worst_at)) if verdict.worst_at else ""
+    return Judgement(verdict, name_of(requirement.field), limit, value, margin, worst_at)
 
 
-def key_figures(outcomes: Sequence[Outcome]) -> list[KeyFigure]:
-    """From the system down to the cell, and then any study's. Each figure is given once."""
-    studies_last = sorted(outcomes, key=lambda outcome: "pareto" not in outcome.json)[::-1]
-    found: dict[str, KeyFigure] = {}
-    for result in (outcome.json for outcome in studies_last):
-        kind = kind_of(result["id"])
-        condition = ", at its weakest" if "weakest_at" in result else _CONDITIONS.get(kind, "")
-        for name in KINDS[kind].key_figures:
-            if result.get(name) is not None and not _is_the_far_ends(name, result):
-                at_least = "≥ " if name == "match_bandwidth_hz" and result["band_cut_off"] else ""
-                value, source = at_least + shown(name, result[name]), KINDS[kind].title + condition
-                found.setdefault(name, KeyFigure(name_of(name), value, source))
-    return list(found.values())[:_MOST_KEY_FIGURES]
-
-
-def warnings(outcomes: Iterable[Outcome]) -> dict[str, str]:
+def warnings(outcomes: Iterable[Outcome], requirements: Sequence[str]) -> dict[str, str]:
     """Each warning once, with the title of the first result that gave it."""
     found: dict[str, str] = {}
     for outcome in outcomes:
-        for warning in outcome.json["warnings"]:
+        for warning in (*outcome.json["warnings"], *_unapplied(outcome.json, requirements)):
             found.setdefault(warning, KINDS[kind_of(outcome.json["id"])].title)
     return found
 
@@ -66,8 +45,15 @@ def warnings(outcomes: Iterable[Outcome]) -> dict[str, str]:
 def assumptions(outcomes: Iterable[Outcome]) -> list[str]:
     """The design's, each once."""
     designs = (each.result for each in outcomes if isinstance(each.result, DesignResult))
-    return list(dict.fromkeys(note for result in designs for note in result.assumptions))
+    notes = dict.fromkeys(note for result in designs for note in result.assumptions)
+    # This one explains a result's layout, and its chapter says the same in words.
+    return [note for note in notes if "weakest_at" not in note]
 
 
-def _is_the_far_ends(name: str, result: Mapping[str, Any]) -> bool:
-    return name == "g_over_t_db_k" and {"eirp_dbw", "path_loss_db"} <= result.keys()
+def _unapplied(result: Mapping[str, Any], requirements: Sequence[str]) -> list[str]:
+    """A study counts as feasible what meets its own requirements, whatever the project's are."""
+    if "pareto" not in result:
+        return []
+    missing = "; ".join(text for text in requirements if text not in result["n_meeting"])
+    note = f"It was not given these of the project's requirements, and may miss them: {missing}."
+    return [note] if missing else []
