@@ -83,7 +83,10 @@ class BruteForce:
         a, b = np.meshgrid(radii, radii)
         front = unit_vector(np.hypot(a, b), np.arctan2(b, a))
         directions = front[None] if self.flat else np.stack([front, -front])
-        power = self.power(directions)
+        # The square's corners lie behind, beyond any neighbour of a point that is searched.
+        near = np.hypot(a, b) < 1.01 * np.pi / 2 + 2 * (radii[1] - radii[0])
+        power = np.zeros(directions.shape[:-1])
+        power[:, near] = self.power(directions[:, near])
         top = power == ndimage.maximum_filter(power, (1, 3, 3))
         top &= (power > 1e-11 * power.max()) & (np.hypot(a, b) < 1.01 * np.pi / 2)
         best, found = 0.0, 0
@@ -121,6 +124,8 @@ def textbook_field(name, drive=(1, 0), exponent=1, height=None):
     def field(theta, phi):
         total = 0
         for amount, turn in zip(drive, (0, np.pi / 2), strict=True):
+            if not amount:
+                continue
             cos, sin = np.cos(phi - turn), np.sin(phi - turn)
             if name == "cosine":
                 one = np.array([cos, -sin]) * np.maximum(np.cos(theta), 0) ** (exponent / 2)
@@ -141,7 +146,8 @@ def spherical_axes(directions):
     """θ, φ, θ̂ and φ̂."""
     theta = np.arctan2(np.hypot(directions[..., 0], directions[..., 1]), directions[..., 2])
     phi = np.arctan2(directions[..., 1], directions[..., 0])
-    return theta, phi, unit_vector(theta + np.pi / 2, phi), unit_vector(np.pi / 2, phi + np.pi / 2)
+    across = np.stack([-np.sin(phi), np.cos(phi), np.zeros_like(phi)], axis=-1)
+    return theta, phi, np.cross(across, directions), across
 
 
 class TurnedBruteForce(BruteForce):

@@ -43,3 +43,18 @@ def test_a_narrow_null_under_the_beam_is_resolved(width):
     u = np.linspace(-1, 1, 40_001)
     line = np.sinc(100 * (u - 0.703)) / np.sinc((u - 0.703) / 2) * 200
     assert power == pytest.approx(np.pi * np.trapezoid(notch(u) * line**2, u), rel=1e-3)
+
+
+def test_a_gain_is_sampled_once_for_all_beams():
+    asked, known = [], {}
+
+    def gain(u, v, w):
+        asked.extend(zip(u.ravel(), v.ravel(), strict=True))
+        return 4 * w
+
+    for u in (0.2, 0.5, 0.21):
+        field = steered(20, 20, u, 0.1)
+        exact = 4 * np.pi * field.radiation(no_progress).mean_intensity[0]
+        power = integrate_costly(gain, field, no_progress, known).power
+        assert power == pytest.approx(exact, rel=1e-6)
+    assert len(asked) == len(set(asked))
