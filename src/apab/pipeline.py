@@ -53,7 +53,7 @@ class Conclusion(Displayed):
     def sheet(self) -> Sheet:
         designs = overview(self.outcomes)
         tables = [verdict_table(self.verdicts)] if self.verdicts else []
-        paths = [("report", str(self.report))]
+        paths = [*designs.paths, ("report", str(self.report))]
         return replace(designs, tables=[*tables, *designs.tables], paths=paths)
 
 
@@ -84,6 +84,13 @@ def plan(config: ProjectConfig) -> list[Step]:
             Step("3d_plot", "pattern_plot_3d", ids={"design": _ARRAY}),
             Step("pattern_plot", "plot_quicklook", ids={"design": _ARRAY}),
         ]
+    if config.system:
+        designs += [Step("system", _SYSTEM, steering | sections["system"], {"design": _ARRAY})]
+        has_range = getattr(config.system.scenario(), "has_far_end", True)
+        plots += [
+            Step(f"{view}_plot", "plot_quicklook", {"view": view}, {"design": _SYSTEM})
+            for view in ("budget", "range")[: 1 + has_range]
+        ]
     if config.beams:
         path = sections["beams"].pop("output_path", None)
         designs += [Step("beams", _BEAMS, sections["beams"], {"design": _ARRAY})]
@@ -95,13 +102,6 @@ def plan(config: ProjectConfig) -> list[Step]:
         limits = [text for text in config.requirements if Requirement.parse(text).field in figures]
         arguments = sections["tolerance"] | {"requirements": limits}
         designs += [Step("tolerance", _TOLERANCE, arguments, {"design": _ARRAY})]
-    if config.system:
-        designs += [Step("system", _SYSTEM, steering | sections["system"], {"design": _ARRAY})]
-        has_range = getattr(config.system.scenario(), "has_far_end", True)
-        plots += [
-            Step(f"{view}_plot", "plot_quicklook", {"view": view}, {"design": _SYSTEM})
-            for view in ("budget", "range")[: 1 + has_range]
-        ]
     return designs + plots
 
 

@@ -48,6 +48,16 @@ array:
 #   noise_figure_db: 3
 #   target_rcs_dbsm: 0
 
+# Every beam of a scan, judged at its worst, and the table of their weights.
+# beams:
+#   theta_deg: [-45, -30, -15, 0, 15, 30, 45]
+#   output_path: beams.csv
+
+# A Monte Carlo run of the array's random errors.
+# tolerance:
+#   amplitude_error_db: 0.5
+#   phase_error_deg: 5
+
 # Where long jobs run.
 # compute:
 #   workers: 4                # processes on this machine; or backend: dask

@@ -1,5 +1,6 @@
 """YAML, and the lines that its faults are on."""
 
+import io
 import re
 from typing import Any
 
@@ -22,6 +23,15 @@ def read_yaml(source: str, content: str | bytes) -> Any:
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         remedy = f"not valid YAML in UTF-8: {str(error).splitlines()[0]}."
         raise InputError(source, MISSING, remedy) from None
+
+
+def encode_yaml(content: object) -> bytes:
+    """In the order given."""
+    writer, buffer = _parser(), io.BytesIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.default_flow_style = False
+    writer.dump(content, buffer)
+    return buffer.getvalue()
 
 
 def lines_of(fields: list[str], content: bytes) -> list[int | None]:

@@ -64,7 +64,7 @@ _DEFAULTS = {
     "attenuator_step_db": DEFAULT_ATTENUATOR_STEP_DB,
 }
 _AIMED = given("steer_theta_deg", "elevation_deg")
-_SET_BY_A_CELL = ("dx_m", "dy_m", "lattice", "skew_m")
+SET_BY_A_CELL = ("dx_m", "dy_m", "lattice", "skew_m")
 _NUMBERING = (
     *("nx", "ny", "aperture", "fill_fraction", "density_sidelobe_db", "thinning_seed"),
     *("ring_radii_m", "ring_counts", "positions"),
@@ -117,7 +117,7 @@ class ArrayDesign(Beamformer, ElementChoice, ArrayGeometry):
         if changes.get("element") != earlier.get("element") and is_id(
             changes.get("element"), "cell"
         ):
-            replaced.update(_SET_BY_A_CELL)
+            replaced.update(SET_BY_A_CELL)
         if "ring_radii_m" in changes:
             replaced.add("ring_counts")
         fields = super().inherit({k: v for k, v in earlier.items() if k not in replaced}, changes)
@@ -203,7 +203,7 @@ def _lattice_of(cell: UnitCell, design: ArrayDesign) -> dict[str, Any]:
             else "has no feed; solve one that has"
         )
         raise InputError("element", MISSING, f"the unit cell {fault}, or use cosine.")
-    solved = {name: getattr(cell, name) for name in _SET_BY_A_CELL}
+    solved = {name: getattr(cell, name) for name in SET_BY_A_CELL}
     for name, value in solved.items():
         typed = getattr(design, name)
         close = isinstance(typed, float) and value and abs(typed / value - 1) <= 1e-4

@@ -10,7 +10,9 @@ from apab.farfield import GAINS
 from apab.formats.csv_writer import encode_table
 from apab.formats.ffd_writer import encode_ffd, fits_ffd
 from apab.formats.touchstone import encode_touchstone
-from apab.runs.store import kind_of
+from apab.formats.yaml import encode_yaml
+from apab.runs.store import ids_in, kind_of
+from apab.tools.as_project import project_sections
 from apab.tools.contents import arrays_of, described
 from apab.tools.designs import ARRAY_KINDS, stored_pattern
 from apab.tools.networks import get_network
@@ -18,6 +20,11 @@ from apab.tools.patterns import get_pattern
 from apab.tools.tool import Call
 
 _FFD_COLUMNS = ["rE_theta", "rE_phi"]
+_SUFFIXES = {
+    **dict.fromkeys(ARRAY_KINDS, ".csv, .ffd, .yaml or .npz"),
+    "pattern": ".csv, .ffd or .npz",
+    "cell": ".yaml or .npz; edgefem_export_touchstone writes Touchstone",
+}
 
 
 @dataclass(frozen=True)
@@ -46,17 +53,31 @@ def export(design_id: str, suffix: str, step_deg: float | None, call: Call) -> E
             }
             np.savez(buffer, allow_pickle=False, **plain)
             return Export(buffer.getvalue(), list(arrays))
+        case _, ".yaml" | ".yml" if kind in (*ARRAY_KINDS, "cell"):
+            return _project_file(design_id, call)
         case "network", _:
             return _touchstone(design_id, suffix, call)
         case "pattern", ".ffd":
             return _imported_far_field(design_id, call)
         case _, ".csv" if kind != "cell":
             return _table(design_id, kind, call)
-    offered = ".csv, .ffd or .npz" if kind in (*ARRAY_KINDS, "pattern") else ".csv or .npz"
-    if kind == "cell":
-        offered = ".npz; edgefem_export_touchstone writes Touchstone"
+    offered = _SUFFIXES.get(kind, ".csv or .npz")
     remedy = f"for this {kind}, end it in {offered}; io_save_hdf5 writes HDF5."
     raise InputError("output_path", MISSING, remedy)
+
+
+def _project_file(design_id: str, call: Call) -> Export:
+    sections = project_sections(design_id, call.run.store)
+    made = Export(encode_yaml({"project": {"name": design_id}, **sections}), list(sections))
+    made.assumptions.append(
+        "It holds the design alone: add your requirements and settings, redaction_mode among them."
+    )
+    if stored := sorted(ids_in(sections)):
+        made.warnings.append(
+            f"It names {', '.join(stored)}, which only this workspace holds. Move the file to the "
+            "project folder, or export each and name its file instead."
+        )
+    return made
 
 
 def _touchstone(network_id: str, suffix: str, call: Call) -> Export:

@@ -27,4 +27,5 @@ def overview(outcomes: Sequence[Outcome]) -> Sheet:
         list(dict.fromkeys(note for outcome in outcomes for note in outcome[kind]))
         for kind in ("warnings", "assumptions")
     )
-    return Sheet(tables, warnings, assumptions, pictures=[o.png for o in outcomes if o.png])
+    written = [("Wrote", o["output_path"]) for o in outcomes if "contents" in o]
+    return Sheet(tables, warnings, assumptions, written, [o.png for o in outcomes if o.png])

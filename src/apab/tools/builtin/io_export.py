@@ -51,8 +51,8 @@ def io_save_hdf5(arguments: SaveArguments, call: Call) -> Saved:
 
 @tool("Export", starts_from=ANY_KIND, writes=("output_path",), overwrites=True)
 def io_export(arguments: ExportArguments, call: Call) -> Saved:
-    """Write an array's weights and phase codes (.csv) or pattern (.ffd), a beam table (.csv), a
-    network (.s2p, .s4p ...) or any result's arrays (.npz).
+    """Write weights and phase codes or a beam table (.csv), a pattern (.ffd), a network (.sNp), a
+    project file (.yaml) or any result's arrays (.npz).
     """
     from apab.tools.exports import export
 

@@ -1,0 +1,42 @@
+"""A stored design as the sections of a project file that computes it again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from apab.runs.store import Store, kind_of
+from apab.spec.array import SET_BY_A_CELL, ArrayDesign
+from apab.spec.base import Spec
+from apab.spec.cell import UnitCell
+from apab.spec.element import is_id
+from apab.spec.scan import ScanVolume
+from apab.spec.sweep import Sweep
+from apab.spec.system import SystemSection
+from apab.spec.tolerance import ToleranceStudy
+
+_OWN_SECTION: dict[str, tuple[str, type[Spec]]] = {
+    "link": ("system", SystemSection),
+    "radar": ("system", SystemSection),
+    "sweep": ("beams", ScanVolume),
+    "tolerance": ("tolerance", ToleranceStudy),
+}
+
+
+def project_sections(design_id: str, store: Store) -> dict[str, dict[str, Any]]:
+    """Of a cell, or of any kind of id that holds an array. A cell as the element is spelt out."""
+    kind, fields = kind_of(design_id), store.get("design", design_id)
+    if kind == "cell":
+        return {"unit_cell": _section(UnitCell, fields), "sweep": _section(Sweep, fields)}
+    sections, array = {}, _section(ArrayDesign, fields)
+    if is_id(array["element"], "cell"):
+        sections = project_sections(array.pop("element"), store)
+        array = {name: value for name, value in array.items() if name not in SET_BY_A_CELL}
+    sections["array"] = array
+    if kind in _OWN_SECTION:
+        name, spec = _OWN_SECTION[kind]
+        sections[name] = _section(spec, fields)
+    return sections
+
+
+def _section(spec: type[Spec], fields: Mapping[str, Any]) -> dict[str, Any]:
+    given = spec.restore(fields).model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    return {name: value for name, value in given.items() if value != []}

@@ -1,0 +1,85 @@
+"""A whole job in one project file, and a design written out as one."""
+
+import csv
+
+import pytest
+from samples import ARRAY, LINK
+
+from apab.errors import InputError
+from apab.formats.project_file import Project
+from apab.pipeline import judge_run, plan
+from apab.runs.bundle import Run
+
+PATCH = {
+    "dx_m": "5 mm",
+    "dy_m": "5 mm",
+    "layers": [{"thickness_m": "20 mil", "material": "RT5880"}],
+    "patches": [{"layer": 0, "length_m": "3.26 mm", "width_m": "3.33 mm"}],
+    "feeds": [{"kind": "probe", "x_m": "0.8 mm", "radius_m": "0.15 mm"}],
+    "freq_start_hz": "28 GHz",
+}
+RADAR = {"scenario_type": "radar", "target_rcs_dbsm": 0, "bandwidth_hz": 1e6, "range_m": 900}
+
+
+def without_plots(file):
+    with Run(Project.load(file), "test") as run:
+        outcomes = []
+        for step in plan(run.project.config):
+            if "plot" not in step.name:
+                outcomes.append(step.take(run, outcomes))
+        return outcomes, judge_run(run, outcomes)
+
+
+def test_beams_and_tolerances_are_judged_with_the_rest(write_project, folder):
+    file = write_project(
+        array=ARRAY | {"phase_bits": 2},
+        beams={"theta_deg": [30, 60], "output_path": "beams.csv"},
+        tolerance={"phase_error_deg": 40, "n_trials": 40},
+        requirements=["scan_loss_db <= 1", "sidelobe_level_db <= -12.5", "yield_pct >= 99"],
+    )
+    verdicts = without_plots(file)[1]
+    assert not any(verdict.met or verdict.not_evaluated for verdict in verdicts)
+    with (folder / "workspace/beams.csv").open(encoding="utf-8") as table:
+        rows = [row for row in csv.DictReader(table) if float(row["steer_theta_deg"]) == 30]
+    # At 30° and half a wavelength, each column lags the last by one state in four.
+    assert [int(row["phase_code"]) for row in rows[::8]] == [0, 3, 2, 1, 0, 3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("sections", "field"),
+    [
+        ({"beams": {"theta_deg": [0]}}, "array"),
+        ({"array": ARRAY, "beams": {"phi_deg": [0], "output_path": "b.txt"}}, "beams.output_path"),
+        ({"array": ARRAY, "tolerance": {"position_error_m": 1}}, "tolerance.position_error_m"),
+    ],
+)
+def test_a_fault_in_them_is_found_before_anything_is_solved(write_project, sections, field):
+    with pytest.raises(InputError) as refusal:
+        without_plots(write_project(**sections))
+    assert refusal.value.problems[0].field == field
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("pattern_compute", {"taper": "taylor", "aperture": "circular", "lattice": "triangular"}),
+        ("system_evaluate", LINK | {"theta_deg": [0, 40], "failure_rate": 0.05}),
+        ("system_evaluate", RADAR | {"tx_power_w_per_elem": 5, "rx_stages": [{"gain_db": -1}]}),
+        ("pattern_sweep", {"max_scan_deg": 10, "phi_deg": [0]}),
+        ("pattern_tolerance", {"position_error_m": [1e-5], "n_trials": 5, "seed": 3}),
+        ("system_evaluate", LINK | {"element": PATCH}),
+    ],
+)
+def test_an_exported_project_computes_the_same_design_elsewhere(call, folder, tool, arguments):
+    if "element" in arguments:
+        arguments = arguments | {"element": call("edgefem_run_unit_cell", **PATCH)["id"]}
+    design = call(tool, **ARRAY, **arguments)
+    exported = call("io_export", design=design["id"], output_path="moved/apab.yaml")
+    assert exported["warnings"] == []
+    assert without_plots(folder / exported["output_path"])[0][-1]["id"] == design["id"]
+
+
+def test_a_design_that_needs_its_workspace_says_so(call):
+    nulled = call("pattern_null_steer", **ARRAY, null_directions=[[40, 0]])
+    (warning,) = call("io_export", design=nulled["id"], output_path="a.yaml")["warnings"]
+    assert "names weights-" in warning
