@@ -10,6 +10,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -17,6 +18,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 TOOLS = ROOT / ".uv"
+PYTHONS = ">=3.11,<3.15"
+"""Those for which every locked library has a wheel. uv finds one, or fetches it."""
 
 
 def find_uv() -> str | None:
@@ -43,10 +46,13 @@ def main(command: list[str]) -> int:
         sys.exit(__doc__)
     if find_uv() is None:
         install_uv()
+    os.environ.setdefault("UV_PYTHON", PYTHONS)
     run = [find_uv() or "uv", "run", "--frozen", "--project", str(ROOT)]
     if os.name == "posix":
         # Replacing this process lets signals reach the command.
         os.execv(run[0], [*run, *command])
+    # Ctrl-C reaches the command too, which must not be killed before it has dealt with it.
+    signal.signal(signal.SIGINT, lambda *_: None)
     return subprocess.call([*run, *command])
 
 
