@@ -9,7 +9,7 @@ from samples import ARRAY
 
 from apab.errors import ApabError, InputError
 from apab.runs.claim import Claim
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 
 windows = pytest.mark.skipif(os.name != "nt", reason="only Windows behaves so")
 

@@ -38,7 +38,7 @@ def report(reference: str, output: Path | None, file: Path | None, as_json: bool
     with Activity("Preparing the report"), opened(reference, file) as bundle:
         from apab.report.html import REPORT
         from apab.runs.verify import require_intact
-        from apab.runs.workspace import create_new, write_atomically
+        from apab.runs.writing import create_new, write_atomically
 
         require_intact(bundle)
         at_home = bundle.private and bundle.folder.parent == bundle.private.with_name("runs")

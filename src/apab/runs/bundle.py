@@ -31,7 +31,8 @@ from apab.runs.store import Store
 from apab.runs.tracing import Sink, Trace, end_span, print_span, span_record
 from apab.runs.usage import ProviderUsage
 from apab.runs.versions import dependency_versions
-from apab.runs.workspace import Workspace, move
+from apab.runs.workspace import Workspace
+from apab.runs.writing import move
 
 
 class Run:

@@ -12,7 +12,8 @@ from pathlib import Path
 from apab.runs.reader import parse
 from apab.runs.records import CallRecord, encode
 from apab.runs.versions import dependency_versions
-from apab.runs.workspace import Workspace, write_atomically
+from apab.runs.workspace import Workspace
+from apab.runs.writing import write_atomically
 
 _MAX_ENTRIES = 4096
 """Bounds the time that a look through the folder takes."""

@@ -14,7 +14,8 @@ from apab.runs.records import ARTIFACTS, AUDIT, MANIFEST, TRACE
 from apab.runs.redaction import Redaction, stricter
 from apab.runs.sealing import read_receipt, sealed, write_manifest, write_receipt
 from apab.runs.verify import require_intact
-from apab.runs.workspace import Workspace, create_new
+from apab.runs.workspace import Workspace
+from apab.runs.writing import create_new
 from apab.spec.settings import RedactionMode
 
 

@@ -10,7 +10,8 @@ from apab.runs.footprint import Stamp, stamp
 from apab.runs.records import ARTIFACTS, KeptDesign, KeptFile, UsedPath
 from apab.runs.redaction import Redaction
 from apab.runs.store import Store, ids_in
-from apab.runs.workspace import Workspace, write_atomically
+from apab.runs.workspace import Workspace
+from apab.runs.writing import write_atomically
 
 _LONGEST_SUFFIX = 12
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from apab.runs.records import encode
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 
 _RECORD = re.compile(rb'(\{.*),"chain":"([0-9a-f]{64})"\}')
 

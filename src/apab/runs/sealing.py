@@ -15,7 +15,7 @@ from apab.runs.footprint import file_digest
 from apab.runs.journal import mend
 from apab.runs.reader import Bundle, is_litter, parse
 from apab.runs.records import ARTIFACTS, AUDIT, MANIFEST, TRACE, Manifest, encode
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 
 _LONGEST_START_S = 60
 """A claim with no bundle after this long was killed as it began, or its bundle was deleted."""

@@ -10,7 +10,7 @@ from typing import Any
 from apab.errors import ApabError, InputError
 from apab.runs import footprint
 from apab.runs.records import FORMAT_VERSION, canonical, encode
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 
 _ID = re.compile(r"\b[a-z]+-[0-9a-f]{10}\b")
 

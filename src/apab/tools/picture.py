@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import Field, field_validator
 
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 from apab.spec.base import Spec
 from apab.tools.result import Result
 from apab.tools.tool import Call

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from apab.errors import InputError
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 from apab.spec.base import Quantity, Spec
 from apab.tools.result import Result
 from apab.tools.tool import ANY_KIND, Call, tool

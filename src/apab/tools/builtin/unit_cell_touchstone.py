@@ -7,7 +7,7 @@ from pydantic import Field
 
 from apab.errors import InputError
 from apab.runs.store import kind_of
-from apab.runs.workspace import write_atomically
+from apab.runs.writing import write_atomically
 from apab.spec.base import Choice, Spec
 from apab.spec.cell import UnitCell
 from apab.spec.sweep import Sweep
