@@ -89,7 +89,9 @@ def through_cli(folder: Path) -> Route:
             timing = Timing(time.perf_counter() - started, cpu, peak_mb=peak / 1e6)
             if process.returncode:
                 output.seek(0)
-                sys.exit(f"{name} failed on the command line: {output.read().decode()}")
+                sys.exit(
+                    f"{name} failed on the command line: {output.read().decode(errors='replace')}"
+                )
         return timing
 
     return call
@@ -133,7 +135,7 @@ def shown(seconds: float) -> str:
 
 def hardware() -> str:
     processor = platform.processor() or platform.machine()
-    with suppress(OSError, StopIteration), Path("/proc/cpuinfo").open() as lines:
+    with suppress(OSError, StopIteration), Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
         processor = next(line for line in lines if "model name" in line).partition(":")[2].strip()
     memory_gb = psutil.virtual_memory().total / 2**30
     return (
@@ -178,6 +180,7 @@ def print_profiles(names: list[str], inputs: Inputs, dispatcher: Dispatcher) -> 
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tools", nargs="*", default=["*"], help="names, or patterns such as 'io_*'")
     parser.add_argument("--cpu", action="store_true", help="CPU times, for a busy machine")

@@ -71,7 +71,7 @@ class Inputs:
 
     def project_file(self, n_requirements):
         path = write_project_file(self._folder / self.name(), "benchmark", quickstart=True)
-        with path.open("a") as file:
+        with path.open("a", encoding="utf-8") as file:
             file.writelines(f"  - margin_db >= {-limit}\n" for limit in range(n_requirements - 5))
         return str(path)
 

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from unitcell.cells import solve
 from unitcell.fem_shapes import SHARED_CELLS, by_mom
 
+from apab.blas import one_thread
 from apab.spec.cell import UnitCell
+from apab.unitcell import TOLERANCE, CellResponse
+from apab.unitcell.lattice import ScanPoints, wavenumber
+from apab.unitcell.solvers import converge
 
 HERE = Path(__file__).parent
 REFERENCES = HERE.parents[2] / "shared" / "unit-cell" / "references.json"
@@ -16,10 +19,23 @@ VARIED_CELLS = json.loads((HERE / "fem_cells.json").read_text())["cases"]
 MATRICES = json.loads((HERE / "fem_matrices.json").read_text())["cases"]
 
 
+@one_thread()
+def solved(cell, points):
+    """The response at each point. They are solved together, and share the setting up."""
+    freq_hz = np.array([point["freq_hz"] for point in points])
+    scans = np.array([(point["theta_deg"], point["phi_deg"]) for point in points])
+    theta, phi = np.radians(scans.T)
+    places = ScanPoints.of(wavenumber(freq_hz), np.sin(theta), phi)
+    matrices, error, _ = converge(cell, places, None, TOLERANCE, lambda _: None)
+    return [
+        CellResponse.from_scattering(cell, freq[None], scan[None], matrix[None, None], error)
+        for freq, scan, matrix in zip(freq_hz, scans, matrices, strict=True)
+    ]
+
+
 def worst_error(case):
     cell, errors = UnitCell(**case["cell"]), []
-    for point in case["points"]:
-        response = solve(cell, point["freq_hz"], point["theta_deg"], point["phi_deg"])
+    for point, response in zip(case["points"], solved(cell, case["points"]), strict=True):
         (te, tm), cross = response.S[0, 0], response.S_cross[0, 0]
         ours = {"gamma_te": te[0, 0], "gamma_tm": tm[0, 0], "te_to_tm": cross[0, 0, 0]}
         if cell.feeds:

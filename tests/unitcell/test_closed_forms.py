@@ -130,10 +130,9 @@ def test_a_rim_field_has_no_share_in_the_modes_below_it(kind, order, ratio):
     k = (np.arange(20_000) + 0.5) / 2
     weights = np.where(k < 2500, k, 2 * k)  # what lies beyond a cut falls as its square root
 
-    def overlap(one, other):
-        total = one.tm_spectrum(k) * other.tm_spectrum(k)
-        return weights @ (
-            total + one.te_spectrum(k) * other.te_spectrum(k) if kind == "te" else total
-        )
+    def spectra(field):
+        return np.array([field.tm_spectrum(k), *([field.te_spectrum(k)] if kind == "te" else [])])
 
-    assert max(abs(overlap(rim, mode)) for mode in modes) < 0.01 * abs(overlap(rim, next_mode))
+    of_rim = spectra(rim) * weights
+    *below, next_up = (abs(np.vdot(of_rim, spectra(mode))) for mode in (*modes, next_mode))
+    assert max(below) < 0.01 * next_up

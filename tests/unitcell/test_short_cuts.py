@@ -63,9 +63,13 @@ def test_the_table_holds_across_grating_onset_and_beyond_visible_space(changes):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"dx_m": 9 * MM, "lattice": "skewed", "skew_m": -2 * MM},
+        {
+            "dx_m": 9 * MM,
+            "lattice": "skewed",
+            "skew_m": -2 * MM,
+            "feeds": [probe(0.8), probe(0, 0.9)],
+        },
         FREE | {"dx_m": 7 * MM, "patches": [patch(3.6, 0.3)], "feeds": [gap(0.2)]},
-        {"patches": [patch(3.3, 3.3)], "feeds": [probe(0.8), probe(0, 0.8)]},
         # So narrow a resonance that scan alone crosses it, and tiles have to be cut up.
         {
             "layers": [layer(0.03, 2.2)],

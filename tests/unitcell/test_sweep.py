@@ -158,8 +158,9 @@ def test_too_many_unknowns_are_refused():
         solve(cell, 28e9)
 
 
-@pytest.mark.parametrize(("start_ghz", "stop_ghz", "count"), [(2.03, 3.03, 21), (1, 3, 2)])
-def test_a_narrow_band_is_found_between_the_sweeps_frequencies(start_ghz, stop_ghz, count):
+@pytest.fixture(scope="module")
+def narrow():
+    """A patch for 2.45 GHz, and its response in steps of 0.2 MHz."""
     cell = fed_patch(
         dx_m=0.0625,
         dy_m=0.0625,
@@ -167,9 +168,14 @@ def test_a_narrow_band_is_found_between_the_sweeps_frequencies(start_ghz, stop_g
         patches=[patch(32, 38)],
         feeds=[{"kind": "probe", "x_m": 6 * MM, "radius_m": 0.64 * MM}],
     )
+    return cell, solve_sweep(cell, Sweep(freq_start_hz=2.3e9, freq_stop_hz=2.6e9, n_freq=1501))
+
+
+@pytest.mark.parametrize(("start_ghz", "stop_ghz", "count"), [(2.03, 3.03, 21), (1, 3, 2)])
+def test_a_narrow_band_is_found_between_the_sweeps_frequencies(narrow, start_ghz, stop_ghz, count):
+    cell, dense = narrow
     coarse = Sweep(freq_start_hz=start_ghz * 1e9, freq_stop_hz=stop_ghz * 1e9, n_freq=count)
     figures = summarize(cell, solve_sweep(cell, coarse))
-    dense = solve_sweep(cell, Sweep(freq_start_hz=2.3e9, freq_stop_hz=2.6e9, n_freq=1501))
     matched = dense.freq_hz[abs(dense.Gamma_active.ravel()) ** 2 < 0.1]
     assert figures.match_bandwidth_hz == pytest.approx(np.ptp(matched), rel=0.02)
     assert figures.band_low_hz == pytest.approx(matched[0], rel=5e-4)

@@ -27,7 +27,8 @@ class Space:
         vertices = mesh.ngmesh.Coordinates()
         elements = [_corners(element) for element in mesh.Elements(ng.VOL)]
         interiors = (ng.NodeId(ng.CELL, number) for number in range(len(elements)))
-        node_of, corners = np.full(len(free), -1), []
+        node_of = np.full(len(free), -1)
+        corners: list[list[int]] = []
         for node in (*mesh.edges, *mesh.faces, *interiors):
             if dofs := [dof for dof in plain.GetDofNrs(node) if dof >= 0 and free[dof]]:
                 node_of[dofs] = len(corners)
