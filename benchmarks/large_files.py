@@ -16,8 +16,9 @@ import numpy as np
 
 from apab.formats.project_file import Project
 from apab.runs.bundle import Run
+from apab.spec.imported import ImportOptions
 from apab.tools.dispatcher import Dispatcher
-from apab.tools.import_files import ImportOptions, read_results
+from apab.tools.import_files import read_results
 from apab.tools.tool import Call
 
 CST = "Theta [deg.] Phi [deg.] Abs(Dir.)[dBi] Abs(Theta)[dBi] Phase(Theta)[deg.] Abs(Phi)[dBi] "

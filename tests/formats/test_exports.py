@@ -9,6 +9,7 @@ import xarray
 from pattern_files import FREQ_HZ, cst_ascii, ffs, gain_table
 from samples import ARRAY, CELL, LINK, SWEEP
 
+from apab.constants import SPEED_OF_LIGHT
 from apab.errors import InputError
 from apab.formats.project_file import Project
 from apab.runs.bundle import Run
@@ -174,6 +175,24 @@ def test_a_beam_table_has_every_beams_codes_and_one_beam_reads_back(call, export
         ("scan", "element"),
         ("freq_hz", "scan"),
     )
+
+
+def test_a_links_table_has_each_beam_and_frequency_that_it_was_judged_at(call, exported):
+    band = {"freq_start_hz": 24e9, "freq_stop_hz": 32e9, "n_freq": 2, "retune": True}
+    hardware = {"taper": "taylor", "phase_bits": 8, "attenuator_bits": 6, "attenuator_step_db": 0.4}
+    link = call("system_evaluate", **ARRAY, **LINK, **band, **hardware, theta_deg=[-40, 25])
+    table = np.genfromtxt(exported(link, "beams.csv"), delimiter=",", names=True).reshape(4, -1)
+    labels = table[["beam", "steer_theta_deg", "steer_freq_hz"]][:, 0].tolist()
+    assert labels == [(0, -40, 24e9), (1, 25, 24e9), (0, -40, 32e9), (1, 25, 32e9)]
+    # Firmware has only the codes: summed as the manual defines them, each beam points as labelled.
+    sines = np.linspace(-1, 1, 2001)
+    for beam in table:
+        weights = np.exp(2j * np.pi * beam["phase_code"] / 2 ** beam["phase_bits"])
+        weights *= 10 ** (-beam["attenuator_code"] * beam["attenuator_step_db"] / 20)
+        assert weights == pytest.approx(beam["real"] + 1j * beam["imag"])
+        k = 2 * np.pi * beam["steer_freq_hz"][0] / SPEED_OF_LIGHT
+        peak = sines[abs(np.exp(1j * k * np.outer(sines, beam["x_m"])) @ weights).argmax()]
+        assert peak == pytest.approx(np.sin(np.radians(beam["steer_theta_deg"][0])), abs=2e-3)
 
 
 def test_trials_and_studies_are_tables(call, exported, saved):

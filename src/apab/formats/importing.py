@@ -24,7 +24,7 @@ def pick(text: Text, patterns: Mapping[str, FarField], part: int | None) -> FarF
         raise text.error(
             None,
             f"holds {len(labels)} pattern(s), starting with {'; '.join(labels[:8])}. "
-            "In emtool_import_results, choose one with part, or "
+            "In emtool_import_results or element_options, choose one with part, or "
             "give phase_reference if each is an element's.",
         )
     return list(patterns.values())[(part or 1) - 1]

@@ -27,8 +27,9 @@ _COLUMNS = {
     "phase_code": "",
     "attenuator_code": "",
     "delay": "",
-    "steer_theta": "",
-    "steer_phi": "",
+    # These say what an exported beam was set for, and leave its weights as they are.
+    **dict.fromkeys(("beam", "steer_theta", "steer_phi", "steer_freq"), ""),
+    **dict.fromkeys(("phase_bits", "attenuator_step"), ""),
 }
 _NAMES = {
     name: column

@@ -8,17 +8,19 @@ from numpy.typing import NDArray
 
 from apab.array.directions import beam_axes
 from apab.numeric import Reals, decibels
+from apab.spec.array import ArrayDesign
 
 
-def weight_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """A table that serves again as `positions` and `weights`, from an array's or a sweep's data.
+def weight_columns(
+    design: ArrayDesign, beams: Mapping[str, NDArray[Any]], arrays: Mapping[str, NDArray[Any]]
+) -> dict[str, NDArray[Any]]:
+    """The rows of one beam after those of another. One beam's serve as `positions` and `weights`.
 
-    A sweep's has the rows of one beam after those of another.
+    `beams` says what each is, and `arrays` holds each element's place and its [beam, element]
+    settings.
     """
-    weights = np.atleast_2d(arrays["weights"])
-    columns: dict[str, NDArray[Any] | None] = {}
-    if "scan_deg" in arrays:
-        columns["steer_theta_deg"], columns["steer_phi_deg"] = arrays["scan_deg"].T[..., None]
+    weights = arrays["weights"]
+    columns: dict[str, Any] = {name: values[:, None] for name, values in beams.items()}
     columns |= {
         "element": np.arange(weights.shape[1]),
         **{
@@ -32,7 +34,9 @@ def weight_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]
         "real": weights.real,
         "imag": weights.imag,
         "phase_code": arrays.get("phase_codes"),
+        "phase_bits": design.phase_bits,
         "attenuator_code": arrays.get("attenuator_codes"),
+        "attenuator_step_db": design.attenuator_step_db,
         "delay_s": arrays.get("delays_s"),
     }
     return {

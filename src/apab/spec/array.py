@@ -38,6 +38,9 @@ _EFFECTS = Effects(
             lambda fields: among("element", "cosine").holds({"element": "cosine", **fields}),
             "element: cosine",
         ),
+        "element_options": Condition(
+            lambda fields: "." in str(fields.get("element")), "a pattern's file as element"
+        ),
         "dipole_height_m": among("element", *DIPOLES),
         "feed_amplitudes": _HAS_FEEDS,
         "feed_phases_deg": _HAS_FEEDS,

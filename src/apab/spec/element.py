@@ -3,10 +3,11 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
 from apab.errors import MISSING, InputError
 from apab.spec.base import Choice, Quantity, Several, Spec, Switch
+from apab.spec.imported import ImportOptions
 
 Polarization = Literal["x", "y", "rhcp", "lhcp"]
 CouplingModel = Literal["mismatch", "current", "voltage"]
@@ -24,6 +25,9 @@ class ElementChoice(Spec):
         "cosine",
         description=f"{', '.join(IDEAL_ELEMENTS)}, a unit cell's id, or a pattern's id or file",
     )
+    element_options: Annotated[ImportOptions, WithJsonSchema({"type": "object"})] | None = Field(
+        None, description="For a file: as in emtool_import_results"
+    )
     cosine_exponent: Quantity | None = Field(None, ge=0, le=50, description="q in power cos^q")
     dipole_height_m: Quantity | None = Field(None, gt=0, description="Above a ground plane, m")
     polarization: Choice[Polarization] | None = None
@@ -35,6 +39,13 @@ class ElementChoice(Spec):
     sequential_rotation: Switch = None
     coupling: str | None = Field(None, description="Id or file of a network, a port each")
     coupling_model: Choice[CouplingModel] | None = None
+
+    @field_validator("element", mode="before")
+    @classmethod
+    def _point_to_options(cls, element: object) -> object:
+        if isinstance(element, dict):
+            raise ValueError("give the file alone, and put its options in element_options.")
+        return element
 
     @field_validator("element")
     @classmethod

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from apab.spec.base import BOUNDS
+from apab.spec.imported import ImportOptions
 from apab.spec.project import ProjectConfig
 from apab.spec.units import NUMBER, typed_units
 
@@ -29,7 +30,10 @@ def project_schema_json() -> bytes:
 def project_schema() -> _Node:
     root = ProjectConfig.model_json_schema(ref_template="#/definitions/{model}")
     models = root.pop("$defs")
-    # To save room, a tool's schema says no more of a slot than that it is like a patch.
+    # To save room, a tool's schema only says what a slot and an element's options are like.
+    models["ImportOptions"] = ImportOptions.model_json_schema()
+    options = models["ArrayDesign"]["properties"]["element_options"]
+    options["anyOf"][0] = {"$ref": "#/definitions/ImportOptions"}
     cell = models["UnitCell"]["properties"]
     cell["slots"]["items"] = cell["patches"]["items"]
     models["ProjectSettings"]["properties"]["name"]["type"] = ["string", "number"]

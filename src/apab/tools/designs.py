@@ -56,10 +56,11 @@ def pattern_maker(design: ArrayDesign, call: Call) -> Callable[[ArrayDesign], "A
     from apab.tools.parts import load_parts
 
     loaded, parts = load_parts(design, call)
-    return partial(_make, parts, {name: getattr(loaded, name) for name in design.files()})
+    ids = {name: getattr(loaded, name) for name in design.files()}
+    return partial(_make, parts, ids | {"element_options": None})
 
 
-def _make(parts: "Parts", ids: dict[str, str], design: ArrayDesign) -> "ArrayPattern":
+def _make(parts: "Parts", ids: dict[str, str | None], design: ArrayDesign) -> "ArrayPattern":
     from apab.array import ArrayPattern
 
     return ArrayPattern(design.model_copy(update=ids), parts)

@@ -59,8 +59,10 @@ def export(design_id: str, suffix: str, step_deg: float | None, call: Call) -> E
             return _touchstone(design_id, suffix, call)
         case "pattern", ".ffd":
             return _imported_far_field(design_id, call)
+        case "array" | "link" | "radar" | "sweep", ".csv":
+            return _beam_table(design_id, call)
         case _, ".csv" if kind != "cell":
-            return _table(design_id, kind, call)
+            return _table(design_id, call)
     offered = _SUFFIXES.get(kind, ".csv or .npz")
     remedy = f"for this {kind}, end it in {offered}; io_save_hdf5 writes HDF5."
     raise InputError("output_path", MISSING, remedy)
@@ -105,7 +107,8 @@ def _array_far_field(design_id: str, step_deg: float | None, call: Call) -> Expo
     made = Export(encode_ffd(pattern, np.ones(1)), _FFD_COLUMNS)
     made.assumptions.append(
         f"Fields are in volts for 1 W incident in all, every {pattern.theta_deg[1]:g} degrees, "
-        "with phase referred to the array's centre."
+        "with phase referred to the array's centre. They are of the design's own beam, to "
+        f"theta = {array.design.steer_theta_deg:g}, phi = {array.design.steer_phi_deg:g} degrees."
     )
     if not array.element.polarised:
         made.assumptions.append("The element has no polarisation, so the field is put along x.")
@@ -127,19 +130,30 @@ def _imported_far_field(pattern_id: str, call: Call) -> Export:
     return Export(encode_ffd(pattern, scale[:, 0]), _FFD_COLUMNS, assumptions=[note])
 
 
-def _table(design_id: str, kind: str, call: Call) -> Export:
-    """The weights; or one row for each point of the result's grid, with its figures."""
+def _beam_table(design_id: str, call: Call) -> Export:
+    from apab.tools.beam_tables import beam_columns
+
+    columns, fields = beam_columns(design_id, call), call.run.store.get("design", design_id)
+    notes = {
+        "phase_code": "phase_code is a lead of 360 / 2^phase_bits degrees a step; for shifters "
+        "that delay, send its negative, modulo 2^phase_bits.",
+        "attenuator_code": "attenuator_code counts steps of attenuator_step_db.",
+    }
+    made = Export(encode_table(columns), list(columns))
+    made.assumptions.extend(note for name, note in notes.items() if name in columns)
+    if fields.get("retune"):
+        made.assumptions.append("Each beam is set anew at each steer_freq_hz.")
+    if fields.get("rx_taper"):
+        made.warnings.append("These are the transmitting weights; rx_taper is not in the table.")
+    return made
+
+
+def _table(design_id: str, call: Call) -> Export:
+    """One row for each point of the result's grid, with its figures."""
     if component := call.run.store.get("design", design_id).get("component"):
         remedy = f"holds only the {component} component, which a table would pass off as the total."
         raise InputError("design", design_id, f"{remedy} Use io_save_hdf5.")
     arrays = arrays_of(design_id, call)
-    if kind == "sweep" and "weights" not in arrays:
-        raise InputError("design", design_id, "has too many beams for a table; sweep fewer.")
-    if "positions_m" in arrays and "weights" in arrays:
-        from apab.formats.layout_writer import weight_columns
-
-        columns = weight_columns(arrays)
-        return Export(encode_table(columns), list(columns))
     variables = described(arrays)
     figures = {
         name: variable

@@ -4,12 +4,10 @@ import glob
 import re
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from apab.errors import MISSING, InputError
-from apab.spec.base import Choice, Count, Frequency, Quantity, Spec
+from apab.spec.imported import ImportOptions
 from apab.tools.tool import Call
 
 if TYPE_CHECKING:
@@ -19,23 +17,9 @@ if TYPE_CHECKING:
 
 _MAX_TOTAL_BYTES = 4 << 30
 _REFERENCE_NEEDED = (
-    "emtool_import_results needs it for several patterns: element if each phase is referred to its "
+    "is needed for several patterns: element if each phase is referred to its "
     "own element, as when HFSS exports an array, or origin if all share the model's origin."
 )
-
-
-class ImportOptions(Spec):
-    freq_hz: Frequency | None = Field(None, description="Hz, if the file states none")
-    incident_power_w: Quantity | None = Field(
-        None, gt=0, description="W, for fields in volts. HFSS: 1"
-    )
-    ground_plane: bool = Field(False, description="Nothing radiates beyond theta 90")
-    embedded: bool = Field(False, description="Taken in the array, not alone")
-    phase_reference: Choice[Literal["element", "origin"]] | None = Field(
-        None, description="With one for each element"
-    )
-    part: Count | None = Field(None, ge=1, description="Which of a file's patterns, from 1")
-    adapter: Choice[str] | None = Field(None, description="Default: by content")
 
 
 def read_results(
@@ -73,7 +57,9 @@ def read_results(
         remedy = "is for one pattern for each element, and there is only one; leave it out."
         raise InputError("phase_reference", reference, remedy)
     pattern = side_by_side(named, reference) if reference else named[0][1]
-    pattern = replace(pattern, embedded=True) if options.embedded else pattern
+    if options.embedded:
+        note = f"The pattern in {PurePath(path).name} is embedded: it was taken in the array."
+        pattern = replace(pattern, embedded=True).noting(assumption=note)
     usual_w = adapters.working[adapter].usual_power_w
     return calibrated(pattern, options.incident_power_w, usual_w), adapter, adapters.warnings()
 

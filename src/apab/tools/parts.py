@@ -18,9 +18,10 @@ from apab.runs.store import Store
 from apab.spec.array import ArrayDesign
 from apab.spec.cell import UnitCell
 from apab.spec.element import is_id
+from apab.spec.imported import ImportOptions
 from apab.tools.cells import check_coupling_fits
 from apab.tools.designs import element_cell
-from apab.tools.import_files import ImportOptions, read_results
+from apab.tools.import_files import read_results
 from apab.tools.imports import keep_network
 from apab.tools.networks import get_network
 from apab.tools.patterns import get_pattern, put_pattern
@@ -38,8 +39,13 @@ def load_parts(given: ArrayDesign, call: Call) -> tuple[ArrayDesign, Parts]:
     store, files = call.run.store, given.files()
     design = ArrayDesign.within(given)
     paths = {name: call.run.workspace.readable(name, path) for name, path in files.items()}
-    for field in sorted(files.keys() & {"element", "coupling"}):
-        design = design.model_copy(update={field: _imported(call, field, files[field])})
+    options = {"element": design.element_options, "coupling": None}
+    ids = {
+        field: _imported(call, field, files[field], options[field] or ImportOptions())
+        for field in sorted(files.keys() & options.keys())
+    }
+    if ids:
+        design = design.model_copy(update={**ids, "element_options": None})
     parts = Parts(
         element=_element(design, store),
         network=_coupling(design.coupling, store) if design.coupling else None,
@@ -92,9 +98,9 @@ def _coupling(network_id: str, store: Store) -> Network:
     return network
 
 
-def _imported(call: Call, field: str, path: str) -> str:
-    """The id that importing the file with no options gives."""
-    found, name = read_results(call, field, path, ImportOptions())[0], PurePath(path).name
+def _imported(call: Call, field: str, path: str, options: ImportOptions) -> str:
+    """The id that importing the file gives."""
+    found, name = read_results(call, field, path, options)[0], PurePath(path).name
     if isinstance(found, FarField) != (field == "element"):
         remedy = "holds a network; name it as coupling." if field == "element" else "is no network."
         raise InputError(field, path, remedy)

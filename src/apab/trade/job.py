@@ -31,7 +31,7 @@ _ALWAYS = ("directivity_dbi", "realized_gain_dbi")
 # These change what is measured of an array, so designs are surveyed together only if they agree.
 _SURVEYED = {*Envelope.model_fields, "pointing_error_deg"}
 _SHAPE_THE_ARRAY = ("rx_sidelobe_db", "elevation_deg")
-_PARTS = ("element", "positions", "weights", "coupling")
+_PARTS = ("element", "element_options", "positions", "weights", "coupling")
 
 
 def parts_key(fields: Mapping[str, Any]) -> str:

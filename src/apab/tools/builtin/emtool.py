@@ -6,7 +6,8 @@ from pydantic import Field
 
 from apab.spec.base import Spec
 from apab.spec.figures import Figures
-from apab.tools.import_files import ImportOptions, read_results
+from apab.spec.imported import ImportOptions
+from apab.tools.import_files import read_results
 from apab.tools.imports import AnyImport, keep_network, keep_pattern
 from apab.tools.result import Result
 from apab.tools.tool import Call, tool

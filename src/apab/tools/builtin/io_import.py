@@ -16,9 +16,7 @@ class TouchstoneArguments(Spec):
 
 @tool("Import Touchstone", reads=("path",))
 def io_import_touchstone(arguments: TouchstoneArguments, call: Call) -> NetworkImport:
-    """Import a network and check its passivity and reciprocity. Pass the result's id as coupling
-    to pattern_compute.
-    """
+    """Import a network and check its passivity and reciprocity. Its id serves as coupling."""
     from apab.formats.text import Text
     from apab.formats.touchstone import read_touchstone
 

@@ -42,7 +42,7 @@ class CouplingResult(Result):
 @tool("Array coupling", starts_from=("cell",))
 def unit_cell_coupling(arguments: CouplingArguments, call: Call) -> CouplingResult:
     """The S-matrix of an nx by ny array of a solved unit cell. Its id serves as coupling in
-    pattern_compute, and as design in edgefem_export_touchstone.
+    pattern_compute, and can be exported.
     """
     import numpy as np
 

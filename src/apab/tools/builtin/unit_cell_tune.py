@@ -36,8 +36,8 @@ class TuneResult(DesignResult):
 
 @tool("Tune a unit cell")
 def unit_cell_tune(arguments: TuneArguments, call: Call) -> TuneResult:
-    """Design a probe-fed patch element from a laminate, a band and a scan angle, in seconds to a
-    minute. Pass the result's id as element to pattern_compute.
+    """Design a probe-fed patch element from a laminate, a band and a scan angle, in up to a minute.
+    Its id serves as element.
     """
     from apab.unitcell import summarize
     from apab.unitcell.tuning import tune_cell

@@ -1,0 +1,21 @@
+"""What the user knows of a pattern's file that the file does not say."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from apab.spec.base import Choice, Count, Frequency, Quantity, Spec
+
+
+class ImportOptions(Spec):
+    freq_hz: Frequency | None = Field(None, description="Hz, if the file states none")
+    incident_power_w: Quantity | None = Field(
+        None, gt=0, description="W, for fields in volts. HFSS: 1"
+    )
+    ground_plane: bool = Field(False, description="Nothing radiates beyond theta 90")
+    embedded: bool = Field(False, description="Taken in the array, not alone")
+    phase_reference: Choice[Literal["element", "origin"]] | None = Field(
+        None, description="With one for each element"
+    )
+    part: Count | None = Field(None, ge=1, description="Which of a file's patterns, from 1")
+    adapter: Choice[str] | None = Field(None, description="Default: by content")
