@@ -8,7 +8,8 @@ from brute_force import spherical_axes
 from random_arrays import GEOMETRIES, WAVELENGTH_M, incident_power, random_array
 
 from apab.array import ArrayPattern
-from apab.array.tolerance import Ensemble, run_trials
+from apab.array.ensemble import Ensemble
+from apab.array.tolerance import run_trials
 from apab.spec.array import ArrayDesign
 from apab.spec.tolerance import Tolerances
 

@@ -8,6 +8,7 @@ from apab.errors import InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.link import Link
 from apab.system import link_budget
+from apab.system.reach import link_against_elevation
 
 
 def budget(array=None, **link):
@@ -81,6 +82,31 @@ def test_the_array_s_own_polarisation_meets_the_far_end():
     assert (loss_db("rhcp"), loss_db("x")) == pytest.approx((0, 3.0103), abs=1e-4)
 
 
+def test_a_stated_hand_costs_its_mismatch():
+    # Whatever is stated, these feeds radiate a right-handed ellipse with axes of 1 and 0.8.
+    feeds = {"feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
+    field = np.array([1, -0.8j]) / np.hypot(1, 0.8)
+    for name, sign in (("rhcp", -1), ("lhcp", 1)):
+        array = feeds | {"polarization": name}
+        for minor, link in ((1, {}), (10**-0.05, {"rx_axial_ratio_db": 1})):
+            crossed = np.array([minor, sign * 1j]) / np.hypot(1, minor)
+            expected_db = 20 * np.log10(abs(np.vdot(crossed, field)))
+            assert line(budget(array, **link), "Polarisation mismatch") == pytest.approx(
+                expected_db
+            )
+
+
+def test_a_flat_terminal_s_g_over_t_falls_as_it_follows_its_satellite():
+    link = {"bandwidth_hz": 1e6, "orbit_altitude_m": 5e5, "tx_eirp_dbw": 30, "noise_figure_db": 1}
+    pattern = ArrayPattern(ArrayDesign(**ARRAY))
+    curves = link_against_elevation(Link(**link, elevation_deg=90), pattern)
+    for index in (0, 20, -1):
+        elevation_deg = curves["elevation_deg"][index]
+        steered = ArrayPattern(ArrayDesign(**ARRAY, steer_theta_deg=90 - elevation_deg))
+        alone = link_budget(steered, Link(**link, elevation_deg=elevation_deg))
+        assert curves["g_over_t_db_k"][index] == pytest.approx(alone.g_over_t_db_k)
+
+
 def test_pointing_half_a_beamwidth_off_costs_half_the_power():
     width_deg, _ = ArrayPattern(ArrayDesign(**ARRAY | {"nx": 32})).beamwidths_deg
     result = budget({"nx": 32}, pointing_error_deg=width_deg / 2)
@@ -136,6 +162,7 @@ def test_power_heat_and_cost():
         ({"availability_pct": 0.999, "rain_rate_mm_h": 30}, "must be 95 to 99.999 per cent"),
         ({"elevation_deg": 30}, "range_m = 200.0: ends inside the atmosphere"),
         ({"elevation_deg": 30, "rain_rate_mm_h": 5}, "rain_height_m: is required"),
+        ({"elevation_deg": [25, 90]}, "make it a variable of system_trade_study"),
         ({"ground_noise_k": 20}, "ground_noise_k = 20.0: has no effect"),
         ({"rx_stages": [{"gain_db": -1}]}, "noise_figure_db = 7.0: has no effect beside rx_stages"),
         ({"rx_stages": [{"gain_db": 20}]}, r"rx_stages\[0\].noise_figure_db: is required"),

@@ -134,7 +134,7 @@ def test_a_sweep_finds_each_worst_case_and_lists_every_beam(call, folder):
     )
     with (folder / result["table"]).open() as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == result["n_points"] == 12
+    assert len(rows) == result["n_points"] == 9
     assert result["realized_gain_dbi"] == pytest.approx(
         min(float(row["realized_gain_dbi"]) for row in rows)
     )
@@ -147,7 +147,7 @@ def test_a_sweep_finds_each_worst_case_and_lists_every_beam(call, folder):
     assert (theta_deg, phi_deg, freq_hz) == (50, 0, 29e9)
     assert there["sidelobe_level_db"] == pytest.approx(result["sidelobe_level_db"])
     assert (
-        stored(folder, result)["phase_codes"][2].tolist()
+        stored(folder, result)["phase_codes"][1].tolist()
         == stored(folder, there)["phase_codes"].tolist()
     )
     assert [verdict["met"] for verdict in result["requirements"]] == [False, False]
@@ -220,3 +220,23 @@ def test_every_view_is_drawn(call, folder, tool, arguments):
     others = [call("plot_quicklook", design=design, view=view) for view in first["views"][1:]]
     pictures = {(folder / result["output_path"]).read_bytes() for result in (first, *others)}
     assert len(pictures) == len(first["views"]) > 1
+
+
+def test_a_field_of_the_wrong_hand_meets_no_axial_ratio(call):
+    feeds = {"feed_amplitudes": [1, 0.9], "feed_phases_deg": [0, -90]}
+    for name, met in (("rhcp", True), ("lhcp", False)):
+        result = call(
+            "pattern_compute",
+            **ARRAY,
+            **feeds,
+            polarization=name,
+            requirements="axial_ratio_db <= 3",
+        )
+        assert result["requirements_met"] is met
+
+
+def test_a_peak_just_under_the_seam_is_not_at_360_degrees(call):
+    assert (
+        call("pattern_compute", **ARRAY, steer_theta_deg=30, steer_phi_deg=-0.003)["peak_phi_deg"]
+        == 0
+    )

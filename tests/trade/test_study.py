@@ -235,6 +235,31 @@ def test_sensitivity_gives_the_known_indices_of_ishigami_s_function():
     assert [first_order_index(row, y) for row in x] == pytest.approx([0.3139, 0.4424, 0], abs=0.015)
 
 
+def test_sensitivity_is_exact_on_a_grid_and_withheld_from_a_few_samples(call):
+    fields = LINK | {"nx": 4, "ny": 4, "freq_hz": 1e9, "objectives": "max eirp_dbw"}
+    # In decibels they add, with variances of 100 and 25.
+    power = {"name": "tx_power_w_per_elem", "values": [0.01, 1]}
+    loss = {"name": "tx_loss_db", "values": [0, 10]}
+
+    def shares(*variables, **sampling):
+        return call("system_trade_study", **fields, variables=variables, **sampling)["sensitivity"]
+
+    assert shares(power, method="grid") == {"eirp_dbw": {power["name"]: 1}}
+    assert shares(power, loss, method="grid")["eirp_dbw"] == {power["name"]: 0.8, loss["name"]: 0.2}
+    assert shares(power, {"name": "tx_loss_db", "low": 0, "high": 10}, n_samples=30) == {}
+
+
+def test_a_study_points_out_ambiguous_ranges_and_names_each_weakest_point(call, folder):
+    fields = RADAR | {"nx": 16, "ny": 16, "prf_hz": 1e4, "theta_deg": [10, 40], "method": "grid"}
+    fields["variables"] = [{"name": "tx_power_w_per_elem", "values": [0.01, 1000]}]
+    assert "unambiguous" not in str(call("system_trade_study", **fields)["warnings"])
+    objectives = ["min tx_power_w", "max detection_range_m"]
+    study = call("system_trade_study", **fields, objectives=objectives)
+    assert "On the front, 1 of 2 reach past the unambiguous range" in str(study["warnings"])
+    with h5py.File(folder / study["data"]) as table:
+        assert table["weakest_theta_deg"][()].tolist() == [40, 40]
+
+
 def test_a_dask_cluster_gives_the_same_study_though_a_worker_is_killed():
     from distributed import Client, LocalCluster
 

@@ -23,5 +23,7 @@ FIGURES: dict[str, Callable[[ArrayPattern], float | None]] = {
         p.realized_gain_dbi - p.polarization.cross_polar_loss_db if p.polarization else None
     ),
     "cross_polar_db": lambda p: p.polarization.cross_polar_db if p.polarization else None,
-    "axial_ratio_db": lambda p: p.polarization.axial_ratio_db if p.polarization else None,
+    "axial_ratio_db": lambda p: (
+        state.axial_ratio_db if (state := p.polarization) and not state.wrong_hand else None
+    ),
 }

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from apab.numeric import Reals
@@ -27,7 +28,8 @@ def draw_reach(
     """`marks_m` are ranges to point out, by their labels."""
     figure.set_figheight(3.5)
     unit, size = ("km", 1e3) if range_m.max() > 5e3 else ("m", 1.0)
-    panels = figure.subplots(1, 2 if "pd" in figures else 1, squeeze=False)[0]
+    orbiting = "elevation_deg" in figures
+    panels = figure.subplots(1, 2 if "pd" in figures or orbiting else 1, squeeze=False)[0]
     level = panels[0]
     if "margin_db" in figures:
         for name, (label, colour, style) in _CURVES.items():
@@ -42,7 +44,9 @@ def draw_reach(
     if "pd" in figures:
         panels[1].plot(range_m / size, figures["pd"], color=BLUE)
         panels[1].set(ylabel="Probability of detection", ylim=(-0.02, 1.02))
-    for axes in panels:
+    if orbiting:
+        _draw_against_elevation(panels[1], figures)
+    for axes in panels[: 1 if orbiting else None]:
         for (label, at_m), (colour, dashes) in zip(marks_m.items(), _MARKS, strict=False):
             note = f"{label}, {at_m / size:.4g} {unit}"
             axes.axvline(at_m / size, color=colour, ls=dashes, lw=1.1, label=note)
@@ -51,3 +55,13 @@ def draw_reach(
         axes.set(xlabel=f"Range ({unit})", xlim=(range_m.min() / size, range_m.max() / size))
     legend_below(figure, columns=5)
     figure.suptitle(title)
+
+
+def _draw_against_elevation(axes: Axes, figures: Mapping[str, Reals]) -> None:
+    elevation_deg = figures["elevation_deg"]
+    axes.plot(elevation_deg, figures["g_over_t_db_k"], color=BLUE)
+    if "clear_sky_g_over_t_db_k" in figures:
+        axes.plot(elevation_deg, figures["clear_sky_g_over_t_db_k"], "--", color=ORANGE)
+    axes.set(
+        xlabel="Elevation (degrees)", ylabel="Receiver's G/T (dB/K)", xlim=(90, elevation_deg.min())
+    )

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from apab.array import ArrayPattern
-from apab.array.tolerance import Ensemble
+from apab.array.ensemble import Ensemble
 from apab.numeric import Reals, decibels
 from apab.plots.canvas import BLUE, GREY, ORANGE, VERMILION, legend_below
 from apab.plots.labels import axis_label

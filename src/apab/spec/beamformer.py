@@ -21,14 +21,12 @@ _UNIFORM_SIDELOBE_DB = 13.27
 
 class Beamformer(Spec):
     steer_theta_deg: Quantity = Field(
-        0.0, ge=-180, le=180, description="Beam angle from broadside (+z), degrees"
+        0.0, ge=-180, le=180, description="Beam angle from broadside (+z)"
     )
-    steer_phi_deg: Quantity = Field(
-        0.0, ge=-360, le=360, description="Beam azimuth from +x, degrees"
-    )
+    steer_phi_deg: Quantity = Field(0.0, ge=-360, le=360, description="Beam azimuth from +x")
     taper: Choice[TaperName] = "uniform"
     sidelobe_db: SidelobeLevel | None = Field(
-        None, description="Of taylor, chebyshev or kaiser, dB. Default 30"
+        None, description="Of taylor, chebyshev or kaiser. Default 30"
     )
     nbar: Count | None = Field(None, ge=2, le=100, description="Taylor's; default 4")
     weights: str | None = Field(
@@ -40,9 +38,7 @@ class Beamformer(Spec):
     steering: Choice[Steering] | None = Field(
         None, description="ttd: true time delay; hybrid: ttd per subarray"
     )
-    steer_freq_hz: Frequency | None = Field(
-        None, description="Phases set for this, Hz: shows squint"
-    )
+    steer_freq_hz: Frequency | None = Field(None, description="Phases set for this: shows squint")
     phase_bits: Count | None = Field(None, ge=1, le=16, description="Omit for exact phases")
     attenuator_bits: Count | None = Field(None, ge=1, le=16)
     attenuator_step_db: Quantity | None = Field(None, ge=1e-4, le=20, description="Default 0.5")

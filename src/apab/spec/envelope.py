@@ -12,31 +12,16 @@ from apab.spec.scenario import between
 
 DEFAULT_FAILURE_DRAWS = 20
 
-_EFFECTS = Effects(
-    needs={
-        "scan_step_deg": given("max_scan_deg"),
-        **dict.fromkeys(("n_freq", "retune"), given("freq_start_hz", "freq_stop_hz")),
-        "failure_draws": given("failure_rate"),
-    },
-    rivals=(("max_scan_deg", "theta_deg"),),
-)
+_EFFECTS = Effects(needs={"failure_draws": given("failure_rate")}, rivals=())
 
 
 class Envelope(ScanVolume):
     """A scan volume, a band, and a share of the elements that may have failed."""
 
     failure_rate: Annotated[Quantity, between(0, 0.5, ", as a fraction")] | None = Field(
-        None, description="Share of elements dead in the worst case"
+        None, description="Share of elements dead"
     )
     failure_draws: Annotated[Count, between(1, 10_000)] | None = None
-
-    @property
-    def has_scan(self) -> bool:
-        return bool(self.max_scan_deg or self.theta_deg or self.phi_deg)
-
-    @property
-    def has_band(self) -> bool:
-        return self.freq_start_hz is not None
 
     @property
     def varies(self) -> bool:

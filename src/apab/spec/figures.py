@@ -6,6 +6,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from apab.spec.sheet import Displayed, Sheet
 
+HIGHER_IS_BETTER = (
+    "directivity_dbi",
+    "realized_gain_dbi",
+    "peak_realized_gain_dbi",
+    "co_polar_gain_dbi",
+    "instantaneous_bandwidth_hz",
+    "eirp_change_db",
+)
+
 
 class Figures(Displayed, BaseModel):
     """A frozen group of finite numbers."""

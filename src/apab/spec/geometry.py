@@ -32,22 +32,18 @@ class ArrayGeometry(Spec):
     dx_m: Quantity | None = Field(
         None, gt=0, description="Pitch, m. Default: the cell's, or half a wavelength"
     )
-    dy_m: Quantity | None = Field(None, gt=0, description="Pitch along y, m")
+    dy_m: Quantity | None = Field(None, gt=0, description="Pitch along y")
     lattice: Choice[Literal["rectangular", "triangular", "skewed"]] | None = None
-    skew_m: Quantity | None = Field(None, description="Row shift if skewed, m")
+    skew_m: Quantity | None = Field(None, description="Row shift if skewed")
     aperture: Choice[Literal["rectangular", "circular", "elliptical"]] | None = Field(
         None, description="Outline cut from the grid"
     )
     fill_fraction: Quantity | None = Field(None, gt=0, le=1, description="Share kept by thinning")
-    density_sidelobe_db: SidelobeLevel | None = Field(
-        None, description="Thins to a Taylor density, dB"
-    )
+    density_sidelobe_db: SidelobeLevel | None = Field(None, description="Thins to a Taylor density")
     thinning_seed: Count | None = Field(None, ge=0)
-    cylinder_radius_m: Quantity | None = Field(
-        None, gt=0, description="Wraps nx round the z axis, m"
-    )
+    cylinder_radius_m: Quantity | None = Field(None, gt=0, description="Wraps nx round the z axis")
     ring_radii_m: Several[Annotated[Quantity, Field(ge=0)]] | None = Field(
-        None, min_length=1, max_length=1000, description="Rings in place of a grid, m"
+        None, min_length=1, max_length=1000, description="Rings in place of a grid"
     )
     ring_counts: Several[Annotated[Count, Field(ge=1)]] | None = Field(None, description="Per ring")
     positions: str | None = Field(

@@ -1,9 +1,10 @@
 """A link between the array and a distant antenna."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from apab.errors import MISSING, InputError
 from apab.spec.base import Quantity
@@ -23,6 +24,12 @@ from apab.spec.scenario import (
 )
 
 _AxialRatio = Annotated[Quantity, between(0, 100)]
+
+
+def _check_single(value: object) -> object:
+    if isinstance(value, list | tuple):
+        raise ValueError("give one; for a table, make it a variable of system_trade_study.")
+    return value
 
 
 def _has_far_end(fields: Fields) -> bool:
@@ -86,8 +93,8 @@ class Link(Scenario):
     rx_axial_ratio_db: _AxialRatio | None = None
     polarization_skew_deg: Annotated[Quantity, between(0, 90)] | None = None
 
-    elevation_deg: Annotated[Quantity, between(1, 90)] | None = Field(
-        None, description="Makes it a satellite link"
+    elevation_deg: Annotated[Quantity, between(1, 90), BeforeValidator(_check_single)] | None = (
+        Field(None, description="Makes it a satellite link")
     )
     orbit_altitude_m: Annotated[Distance, between(2e4, 1e14)] | None = None
     array_on_satellite: bool | None = None
@@ -136,6 +143,12 @@ class Link(Scenario):
     @property
     def has_far_end(self) -> bool:
         return _has_far_end(self.__dict__)
+
+    def lies_flat(self, steer_theta_deg: float) -> bool:
+        """Whether the array is on the ground and faces the zenith, given its scan."""
+        if self.elevation_deg is None or self.array_on_satellite:
+            return False
+        return math.isclose(abs(steer_theta_deg), 90 - self.elevation_deg)
 
     @property
     def transmits(self) -> bool:

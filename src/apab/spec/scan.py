@@ -1,13 +1,17 @@
 """The directions and frequencies over which an array must work."""
 
+import cmath
 import math
-from typing import Annotated, Self
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, product, starmap
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from apab.errors import MISSING, InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.base import Count, Frequency, Quantity, Several, Spec
+from apab.spec.effects import Effects, given
 
 MAX_SCAN_POINTS = 200_000
 DEFAULT_SCAN_STEP_DEG = 10.0
@@ -15,31 +19,90 @@ DEFAULT_N_FREQ = 3
 # Azimuths are a multiple of this many, which takes in the planes of square and triangular lattices.
 _AZIMUTHS = 24
 
-_Theta = Annotated[Quantity, Field(ge=-180, le=180)]
-_Phi = Annotated[Quantity, Field(ge=-360, le=360)]
+_WAYS_TO_SCAN = (("max_scan_deg",), ("theta_deg",), ("az_deg", "el_deg"), ("scan_directions",))
+_EFFECTS = Effects(
+    needs={
+        "scan_step_deg": given("max_scan_deg"),
+        **dict.fromkeys(("n_freq", "retune"), given("freq_start_hz", "freq_stop_hz")),
+    },
+    rivals=(
+        *(pair for ways in combinations(_WAYS_TO_SCAN, 2) for pair in product(*ways)),
+        *product(("az_deg", "el_deg", "scan_directions"), ("phi_deg",)),
+    ),
+)
+
+
+def _as_pairs(value: object) -> object:
+    """A lone pair may stand for a list of one."""
+    lone = isinstance(value, list | tuple) and value and isinstance(value[0], int | float | str)
+    return (value,) if lone else value
+
+
+def _check_pair(pair: tuple[float, ...]) -> tuple[float, ...]:
+    if len(pair) != 2 or abs(pair[0]) > 180 or abs(pair[1]) > 360:
+        raise ValueError("give [theta, phi] in degrees, within ±180 and ±360.")
+    return pair
+
+
+Theta = Annotated[Quantity, Field(ge=-180, le=180)]
+Phi = Annotated[Quantity, Field(ge=-360, le=360)]
+DirectionPairs = Annotated[
+    tuple[Annotated[tuple[Quantity, ...], AfterValidator(_check_pair)], ...],
+    BeforeValidator(_as_pairs),
+]
+_OffBroadside = Annotated[Quantity, Field(ge=-90, le=90)]
 
 
 class ScanVolume(Spec):
     """What it leaves out is as in the array's own design."""
 
-    max_scan_deg: Quantity | None = Field(
-        None, gt=0, le=180, description="Scan the whole cone out to this angle, degrees"
-    )
+    max_scan_deg: Quantity | None = Field(None, gt=0, le=180, description="Scan a cone out to this")
     scan_step_deg: Quantity | None = Field(None, ge=0.1, description="Within it. Default 10")
-    theta_deg: Several[_Theta] | None = Field(
-        None, min_length=1, description="Or every pair of these (+/- allowed) and phi_deg"
+    theta_deg: Several[Theta] | None = Field(
+        None, min_length=1, description="Or all pairs of these (+/-) and phi_deg"
     )
-    phi_deg: Several[_Phi] | None = Field(None, min_length=1)
-    freq_start_hz: Frequency | None = Field(None, description="Band edges, Hz")
+    phi_deg: Several[Phi] | None = Field(None, min_length=1)
+    az_deg: Several[_OffBroadside] | None = Field(
+        None, min_length=1, description="Or of these (towards x) and el_deg"
+    )
+    el_deg: Several[_OffBroadside] | None = Field(None, min_length=1)
+    scan_directions: DirectionPairs | None = Field(
+        None, min_length=1, description="Or [theta, phi] each"
+    )
+    freq_start_hz: Frequency | None = Field(None, description="Band edges")
     freq_stop_hz: Frequency | None = None
     n_freq: Count | None = Field(None, ge=2, le=MAX_SCAN_POINTS, description="Default 3")
     retune: bool | None = Field(None, description="Re-phase at each frequency: no squint")
 
+    @property
+    def sets_theta(self) -> bool:
+        return any(getattr(self, name) for way in _WAYS_TO_SCAN for name in way)
+
+    @property
+    def has_scan(self) -> bool:
+        return self.sets_theta or bool(self.phi_deg)
+
+    @property
+    def has_band(self) -> bool:
+        return self.freq_start_hz is not None
+
     def directions(self, design: ArrayDesign) -> list[tuple[float, float]]:
-        """(θ, φ) in degrees."""
+        """(θ, φ) in degrees. A direction that has two names, as broadside does, keeps its first."""
+        distinct: dict[tuple[float, ...], tuple[float, float]] = {}
+        for theta_deg, phi_deg in self._named_directions(design):
+            place = cmath.rect(math.sin(math.radians(theta_deg)), math.radians(phi_deg))
+            key = (round(place.real, 12), round(place.imag, 12), round(abs(theta_deg), 9))
+            distinct.setdefault(key, (theta_deg, phi_deg))
+        return list(distinct.values())
+
+    def _named_directions(self, design: ArrayDesign) -> Iterable[Sequence[float]]:
+        if self.scan_directions:
+            return self.scan_directions
+        if self.az_deg or self.el_deg:
+            return starmap(_polar_angles, product(self.az_deg or (0,), self.el_deg or (0,)))
         if not self.max_scan_deg:
             thetas = self.theta_deg or (design.steer_theta_deg,)
-            return [(t, p) for t in thetas for p in self.phi_deg or (design.steer_phi_deg,)]
+            return product(thetas, self.phi_deg or (design.steer_phi_deg,))
         step = self.scan_step_deg or DEFAULT_SCAN_STEP_DEG
         rings = math.ceil(self.max_scan_deg / step - 1e-9)
         points = [(0.0, 0.0)]
@@ -55,21 +118,35 @@ class ScanVolume(Spec):
         return [design.freq_hz]
 
     def check_size(self, design: ArrayDesign) -> None:
+        if design.cylinder_radius_m and (self.az_deg or self.el_deg):
+            remedy = (
+                "is about +z; on a cylinder give phi_deg, and theta_deg as 90 less the elevation."
+            )
+            raise InputError(
+                "az_deg" if self.az_deg else "el_deg", self.az_deg or self.el_deg, remedy
+            )
         if self.max_scan_deg and not self.phi_deg:
             step = math.radians(self.scan_step_deg or DEFAULT_SCAN_STEP_DEG)
             count = 2 * math.pi * (1 - math.cos(math.radians(self.max_scan_deg))) / step**2
         elif self.theta_deg:
             count = len(self.theta_deg) * len(self.phi_deg or (0,))
+        elif self.az_deg and self.el_deg:
+            count = len(self.az_deg) * len(self.el_deg)
         else:
             count = len(self.directions(design))
         if (points := round(count) * len(self.frequencies(design))) > MAX_SCAN_POINTS:
             remedy = f"the limit is {MAX_SCAN_POINTS:,}; use fewer directions or frequencies."
             raise InputError("directions * frequencies", points, remedy)
 
+    @classmethod
+    def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        return _EFFECTS.prune(super().inherit(earlier, changes), changes)
+
     @model_validator(mode="after")
     def _check_scan(self) -> Self:
-        if self.max_scan_deg and self.theta_deg:
-            raise InputError("theta_deg", self.theta_deg, "replaces max_scan_deg; give only one.")
+        for one, other in _EFFECTS.rivals:
+            if getattr(self, one) and (value := getattr(self, other)):
+                raise InputError(other, value, f"replaces {one}; give only one.")
         if self.scan_step_deg and not self.max_scan_deg:
             raise InputError("max_scan_deg", MISSING, "is required with scan_step_deg; add it.")
         if self.freq_start_hz or self.freq_stop_hz or self.n_freq or self.retune:
@@ -79,6 +156,14 @@ class ScanVolume(Spec):
         if self.freq_start_hz and self.freq_stop_hz and self.freq_stop_hz <= self.freq_start_hz:
             raise InputError("freq_stop_hz", self.freq_stop_hz, "must be above freq_start_hz.")
         return self
+
+
+def _polar_angles(az_deg: float, el_deg: float) -> tuple[float, float]:
+    """Azimuth turns the beam from +z towards +x, and elevation then lifts it towards +y."""
+    az, el = math.radians(az_deg), math.radians(el_deg)
+    u, v, w = math.cos(el) * math.sin(az), math.sin(el), math.cos(el) * math.cos(az)
+    theta, phi = math.atan2(math.hypot(u, v), w), math.atan2(v, u)
+    return round(math.degrees(theta), 10), round(math.degrees(phi), 10) % 360
 
 
 def _spaced(first: float, last: float, count: int) -> list[float]:

@@ -93,7 +93,7 @@ class Scenario(Spec):
     )
     bandwidth_hz: Annotated[Quantity, between(1e-3, 3e12)] | None = None
     tx_power_w_per_elem: Annotated[Quantity, between(1e-15, 1e7)] | None = Field(
-        None, description='Peak power of the most strongly driven element, W (or "10 dBm")'
+        None, description='Peak, of the most driven element (or "10 dBm")'
     )
     noise_figure_db: Loss | None = None
     rx_stages: Several[Stage] | None = Field(None, min_length=1, max_length=100)

@@ -2,29 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from apab.errors import MISSING, InputError
 from apab.spec.base import Choice, Quantity, Several, SidelobeLevel, Spec
+from apab.spec.scan import DirectionPairs, Phi, Theta
 
 DEFAULT_NULL_DEPTH_DB = 60.0
 DEFAULT_RIPPLE_DB = 1.0
 MAX_DIRECTIONS = 256
-
-_Theta = Annotated[Quantity, Field(ge=-180, le=180)]
-_Phi = Annotated[Quantity, Field(ge=-360, le=360)]
-
-
-def _as_pairs(value: object) -> object:
-    """A lone pair may stand for a list of one."""
-    lone = isinstance(value, list | tuple) and value and isinstance(value[0], int | float | str)
-    return (value,) if lone else value
-
-
-def _check_pair(pair: tuple[float, ...]) -> tuple[float, ...]:
-    if len(pair) != 2 or abs(pair[0]) > 180 or abs(pair[1]) > 360:
-        raise ValueError("give [theta, phi] in degrees, within ±180 and ±360.")
-    return pair
 
 
 def _check_depth(depth_db: float) -> float:
@@ -33,18 +19,14 @@ def _check_depth(depth_db: float) -> float:
     return abs(depth_db)
 
 
-Directions = Annotated[
-    tuple[Annotated[tuple[Quantity, ...], AfterValidator(_check_pair)], ...],
-    BeforeValidator(_as_pairs),
-    Field(max_length=MAX_DIRECTIONS),
-]
+Directions = Annotated[DirectionPairs, Field(max_length=MAX_DIRECTIONS)]
 
 
 class Region(Spec):
     """A sector of θ and φ, a cut (one of them fixed), or a cone round one direction."""
 
-    theta_deg: Several[_Theta] = Field(min_length=1, max_length=2, description="[from, to], or one")
-    phi_deg: Several[_Phi] = Field((0.0, 360.0), min_length=1, max_length=2)
+    theta_deg: Several[Theta] = Field(min_length=1, max_length=2, description="[from, to], or one")
+    phi_deg: Several[Phi] = Field((0.0, 360.0), min_length=1, max_length=2)
     radius_deg: Quantity | None = Field(
         None, gt=0, le=180, description="A cone round one direction"
     )
@@ -71,10 +53,10 @@ class Region(Spec):
 
 
 class Nulls(Spec):
-    null_directions: Directions = Field((), description="Pairs of [theta, phi], degrees")
+    null_directions: Directions = Field((), description="[theta, phi] each, degrees")
     null_width_deg: Quantity | None = Field(None, ge=0, le=90, description="Full width of each")
     null_depth_db: Annotated[Quantity, AfterValidator(_check_depth)] | None = Field(
-        None, description="Wanted across the width, dB below the beam. Default 60"
+        None, description="Across the width, below the beam. Default 60"
     )
 
     @property
@@ -127,7 +109,7 @@ class Goal(Nulls):
 class Beams(Spec):
     beam_directions: Directions = Field(min_length=1)
     beam_levels_db: Several[Annotated[Quantity, Field(ge=-60, le=60)]] | None = Field(
-        None, description="Relative drive of each beam, dB. Default: equal"
+        None, description="Relative drives. Default: equal"
     )
 
     @model_validator(mode="after")
@@ -143,5 +125,5 @@ class Monopulse(Spec):
         None, description="split: halves in antiphase. Default: bayliss if the sum is tapered"
     )
     difference_sidelobe_db: SidelobeLevel | None = Field(
-        None, description="Bayliss design level, 15 to 40 dB. Default 30"
+        None, description="Of bayliss, 15 to 40. Default 30"
     )

@@ -72,7 +72,7 @@ def parse_array(
     """A terminal on the ground lies flat and steers to its satellite, unless its scan is given."""
     on_ground = isinstance(scenario, Link) and not scenario.array_on_satellite
     elevation_deg = scenario.value("elevation_deg", None) if on_ground else None
-    if elevation_deg is not None and not (envelope.max_scan_deg or envelope.theta_deg):
+    if elevation_deg is not None and not envelope.sets_theta:
         fields = {"steer_theta_deg": 90 - elevation_deg, **fields}
     return ArrayDesign.parse(fields)
 

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from apab.errors import MISSING, InputError
 from apab.spec.base import Count, Quantity, Several, Spec
+from apab.spec.scan import ScanVolume
+from apab.spec.scenario import between
 
 MAX_TRIALS = 1_000_000
 MAX_POSITION_ERROR_WAVELENGTHS = 0.1
@@ -14,10 +16,10 @@ MAX_POSITION_ERROR_WAVELENGTHS = 0.1
 class Tolerances(Spec):
     """Errors are Gaussian, and independent from element to element."""
 
-    amplitude_error_db: Quantity = Field(0.0, ge=0, le=10, description="RMS, dB")
-    phase_error_deg: Quantity = Field(0.0, ge=0, le=180, description="RMS, degrees")
+    amplitude_error_db: Annotated[Quantity, between(0, 10)] = Field(0.0, description="RMS")
+    phase_error_deg: Quantity = Field(0.0, ge=0, le=180, description="RMS")
     position_error_m: Several[Annotated[Quantity, Field(ge=0)]] = Field(
-        (), description="RMS, m: one value, or x, y, z"
+        (), description="RMS: one value, or x, y, z"
     )
     failure_rate: Quantity = Field(0.0, ge=0, lt=1, description="Chance that an element is dead")
     n_trials: Count = Field(1000, ge=2, le=MAX_TRIALS)
@@ -40,9 +42,9 @@ class Tolerances(Spec):
         return self
 
 
-class ToleranceStudy(Tolerances):
-    """The errors, and how they are judged."""
+class ToleranceStudy(ScanVolume, Tolerances):
+    """The errors, and how they are judged: each trial at its worst over any scan and band."""
 
     percentile: Quantity = Field(
-        95.0, gt=50, le=100, description="Figures and verdicts hold for this % of the trials"
+        95.0, gt=50, le=100, description="Results hold for this % of trials"
     )

@@ -30,6 +30,10 @@ class Beam(NamedTuple):
     """Radiated over incident power."""
     mispointing_db: Values = 0.0
     axial_ratio_db: Values = np.inf
+    hand: Values = 1.0
+    """-1 if its field turns against the polarisation that is wanted."""
+    cross_polar_loss_db: Values = 0.0
+    """To a far end that has purely the polarisation which the design states."""
     sidelobe_db: Values = -np.inf
     width_u: Values = 0.0
     """Half-power widths in sine space, where they do not change with scan."""
@@ -49,14 +53,26 @@ def beam_of(pattern: Patterns, scenario: Link | Radar) -> Beam:
     if isinstance(scenario, Link):
         if scenario.pointing_error_deg is not None:
             found["mispointing_db"] = _mispointing_db(pattern, scenario.pointing_error_deg)
-        if scenario.has_mismatch and isinstance(pattern, ArrayPattern) and pattern.polarization:
-            found["axial_ratio_db"] = _or(pattern.polarization.axial_ratio_db, np.inf)
+        if isinstance(pattern, ArrayPattern):
+            found |= _polarization(pattern, scenario)
     elif scenario.has_clutter or scenario.search_az_deg is not None:
         found |= _widths(pattern)
         if scenario.has_surface_clutter:
             found["sidelobe_db"] = _or(pattern.sidelobe_level_db, -np.inf)
     sizes = (pattern.n_elements, pattern.total_drive, pattern.span_m)
     return Beam(freq_hz, *sizes, pattern.realized_gain_dbi, **found)
+
+
+def _polarization(pattern: ArrayPattern, link: Link) -> dict[str, Values]:
+    if not (link.has_mismatch or pattern.design.polarization) or not (
+        state := pattern.polarization
+    ):
+        return {}
+    return {
+        "axial_ratio_db": _or(state.axial_ratio_db, np.inf),
+        "hand": -1.0 if state.wrong_hand else 1.0,
+        "cross_polar_loss_db": round(state.cross_polar_loss_db, 9),
+    }
 
 
 def _mispointing_db(pattern: Patterns, error_deg: float) -> Reals:

@@ -70,24 +70,31 @@ def _terminal_ledger(link: Link, beam: Beam) -> Ledger:
     return ledger
 
 
-def polarization_mismatch_db(one_db: Values, other_db: Values, skew_deg: Values) -> Reals:
-    """Between ellipses of one hand, with these axial ratios and this angle between their axes."""
-    a, b = ratio(-one_db / 2), ratio(-other_db / 2)
+def polarization_mismatch_db(
+    one_db: Values, other_db: Values, skew_deg: Values, hand: Values = 1.0
+) -> Reals:
+    """Between ellipses with these axial ratios and this angle between their axes.
+
+    `hand` is -1 if they turn opposite ways.
+    """
+    a, b = hand * ratio(-one_db / 2), ratio(-other_db / 2)
     aligned = np.cos(np.radians(skew_deg)) ** 2
     match = aligned * (1 + a * b) ** 2 + (1 - aligned) * (a + b) ** 2
     return -decibels(match / ((1 + a**2) * (1 + b**2)))
 
 
-def _mismatch_db(link: Link, beam: Beam) -> Reals | None:
+def _mismatch_db(link: Link, beam: Beam) -> Values | None:
     if not link.has_mismatch:
-        return None
+        return beam.cross_polar_loss_db if np.any(beam.cross_polar_loss_db) else None
     ours, theirs = ("tx_axial_ratio_db", "rx_axial_ratio_db")[:: 1 if link.transmits else -1]
     own_db = beam.axial_ratio_db if getattr(link, ours) is None else link.value(ours)
     far_db = link.value(theirs, np.inf)
     remedy = "is required between two linear polarisations; or give the far end's axial ratio."
     if link.polarization_skew_deg is None:
         refuse(np.minimum(own_db, far_db) > 20, "polarization_skew_deg", np.nan, remedy)
-    return polarization_mismatch_db(own_db, far_db, link.value("polarization_skew_deg", 90))
+    return polarization_mismatch_db(
+        own_db, far_db, link.value("polarization_skew_deg", 90), beam.hand
+    )
 
 
 def _receive(

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from apab.array import ArrayPattern
+from apab.array.batch.together import found_together
 from apab.errors import InputError
 from apab.numeric import Reals
 from apab.spec.link import Link
 from apab.spec.radar import Radar
-from apab.system.beam import Beam
+from apab.system.beam import Beam, beam_of
 from apab.system.link import link_ledger
 from apab.system.radar import RadarEquation
 from apab.system.values import Refusal
 
-_POINTS = 400
+_POINTS, _STEERED_POINTS = 400, 35
 _LOWEST_ELEVATION_DEG = 5.0
 
 
@@ -21,14 +23,29 @@ def link_against_range(link: Link, beam: Beam) -> dict[str, Reals]:
         remedy = "this link has no far end; give system_evaluate range_m, or use view: budget."
         raise InputError("view", "range", remedy)
     if link.range_m is None:
-        lowest_deg = min(link.value("elevation_deg"), _LOWEST_ELEVATION_DEG)
-        name, values = "elevation_deg", np.linspace(90, lowest_deg, _POINTS)
-    else:
-        name, values = "range_m", link.range_m * np.logspace(-1, 1, _POINTS)
+        return _against(link, beam, "elevation_deg", _elevations_deg(link, _POINTS))
+    return _against(link, beam, "range_m", link.range_m * np.logspace(-1, 1, _POINTS))
+
+
+def link_against_elevation(link: Link, pattern: ArrayPattern) -> dict[str, Reals]:
+    """Of an array that lies flat, and is steered after a satellite in a given orbit."""
+    elevations_deg = _elevations_deg(link, _STEERED_POINTS)
+    scans = ([pattern.steered(90 - each, pattern.design.steer_phi_deg)] for each in elevations_deg)
+    beams = np.array([beam_of(scan, link) for (scan,) in found_together(scans, ())], dtype=float)
+    return _against(link, Beam(*beams.T), "elevation_deg", elevations_deg)
+
+
+def _elevations_deg(link: Link, count: int) -> Reals:
+    return np.linspace(90, min(link.value("elevation_deg"), _LOWEST_ELEVATION_DEG), count)
+
+
+def _against(link: Link, beam: Beam, name: str, values: Reals) -> dict[str, Reals]:
+    """Without the values at which the link is refused."""
     while True:
         try:
             figures = link_ledger(link.model_copy(update={name: values}), beam).figures
         except Refusal as refusal:
+            beam = Beam(*(np.broadcast_to(each, len(values))[~refusal.where] for each in beam))
             values = values[~refusal.where]
         else:
             return {

@@ -4,15 +4,6 @@ from collections.abc import Mapping
 
 from apab.spec.requirement import Requirement
 
-HIGHER_IS_BETTER = (
-    "directivity_dbi",
-    "realized_gain_dbi",
-    "peak_realized_gain_dbi",
-    "co_polar_gain_dbi",
-    "instantaneous_bandwidth_hz",
-    "eirp_change_db",
-)
-
 
 def worse_for(
     requirement: Requirement, ends: list[float | None], null_means: Mapping[str, float]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from apab.errors import InputError
 from apab.formats.csv_writer import encode_table
 from apab.formats.hdf5 import encode_arrays
+from apab.numeric import Reals
 from apab.spec.envelope import Envelope
 from apab.spec.system import ScenarioFields, kind_of_scenario, parse_scenario
 from apab.system.ledger import finite
@@ -72,13 +73,16 @@ def study_result(arguments: "StudyArguments", call: Call) -> dict[str, Any]:
             r.text: int(n) for r, n in zip(problem.requirements, study.met.sum(axis=0), strict=True)
         },
         "sensitivity": {
-            o.field: _ranking(problem, study, i) for i, o in enumerate(problem.objectives)
+            objective.field: _ranking(problem, shares)
+            for index, objective in enumerate(problem.objectives)
+            if (shares := study.sensitivity(index)) is not None
         },
         "failures": failures_of(study.table),
         "csv": call.save_artifact(study_id, ".csv", encode_table(columns)),
         "data": call.save_artifact(study_id, ".h5", data),
         "warnings": [
             *_warnings(study, arguments),
+            *_range_warnings(study, scenario.range_m),
             *notes.gas_warnings(scenario, array.freq_hz, scenario.range_m or np.nanmax(reach_m)),
         ],
         "assumptions": [
@@ -129,8 +133,8 @@ def _entry(problem: Problem, study: Study, row: int) -> dict[str, Any]:
     return entry
 
 
-def _ranking(problem: Problem, study: Study, objective: int) -> dict[str, float]:
-    shares = study.sensitivity(objective).round(3)
+def _ranking(problem: Problem, shares: Reals) -> dict[str, float]:
+    shares = shares.round(3)
     return {problem.variables[i].name: float(shares[i]) for i in np.argsort(-shares, kind="stable")}
 
 
@@ -141,6 +145,19 @@ def _warnings(study: Study, arguments: "StudyArguments") -> Iterator[str]:
         yield f"The grid has {len(study.designs):,} designs, not {arguments.n_samples:,}."
     if len(study.front) > arguments.n_listed:
         yield "pareto lists designs spread along the front; the table has all, with their ids."
+
+
+def _range_warnings(study: Study, range_m: float | None) -> Iterator[str]:
+    """Of radars on the front whose target, or a detection range that is judged, is ambiguous."""
+    figures = study.table.figures
+    if "unambiguous_range_m" not in figures:
+        return
+    farthest_m = figures.get("range_m", range_m or 0)
+    if range_m is None or "detection_range_m" in study.problem.figures:
+        farthest_m = np.fmax(farthest_m, figures["detection_range_m"])
+    if count := (farthest_m > figures["unambiguous_range_m"])[study.front].sum():
+        some = f"{count} of {len(study.front)}"
+        yield f"On the front, {some} reach past the unambiguous range; {notes.FOLDED}"
 
 
 def _assumptions(

@@ -12,6 +12,7 @@ from apab.spec.scenario import STANDARD_AIR, Scenario
 from apab.spec.system_figures import Extremes, SystemFigures
 from apab.system.chain import Weather, far_field_distance_m
 
+FOLDED = "eclipsing by later pulses and clutter from nearer ranges are left out."
 _NOTABLE_GAS_DB = 0.5
 # At this share of the 3 dB bandwidth, the band's edges lose about 1 dB.
 _NOTABLE_SQUINT = 0.56
@@ -82,6 +83,8 @@ def polarization_assumptions(pattern: ArrayPattern, scenario: Link | Radar) -> I
         own = "tx_axial_ratio_db" if scenario.transmits else "rx_axial_ratio_db"
         if state is None and getattr(scenario, own) is None:
             yield f"The array is linearly polarised; set {own} if it is not."
+    elif isinstance(scenario, Link) and pattern.design.polarization:
+        yield f"The far end is purely {pattern.design.polarization}."
     elif state and state.cross_polar_loss_db > scenario.value("polarization_loss_db") + 0.01:
         yield (
             "The far end matches the array's polarisation at this scan. For one that is "
@@ -102,9 +105,9 @@ def mounting_assumptions(
         return
     if scenario.array_on_satellite:
         yield "The array is on the satellite, and scans to steer_theta_deg."
-    elif envelope.max_scan_deg or envelope.theta_deg:
+    elif envelope.sets_theta:
         yield "The array is on the ground, and sees the satellite at each scan in turn."
-    elif math.isclose(abs(array.steer_theta_deg), 90 - scenario.elevation_deg):
+    elif scenario.lies_flat(array.steer_theta_deg):
         yield (
             "The array lies flat on the ground, and scans to 90° less elevation_deg; "
             "for one that faces the satellite, set steer_theta_deg to 0."
@@ -147,10 +150,7 @@ def _radar_warnings(radar: Radar, figures: SystemFigures, freq_hz: float) -> Ite
     if figures.horizon_m is not None and range_m > figures.horizon_m:
         yield f"The target is not visible: the horizon is at {figures.horizon_m / 1e3:.3g} km."
     if (unambiguous_m := figures.unambiguous_range_m) and range_m > unambiguous_m:
-        yield (
-            f"The target is past the unambiguous range of {unambiguous_m / 1e3:.3g} km; "
-            "eclipsing by later pulses and clutter from nearer ranges are left out."
-        )
+        yield f"The target is past the unambiguous range of {unambiguous_m / 1e3:.3g} km; {FOLDED}"
     elif figures.horizon_m and math.isclose(
         figures.detection_range_m or 0, figures.horizon_m, rel_tol=1e-6
     ):
@@ -172,7 +172,7 @@ def _link_defaults(link: Link) -> Iterator[str]:
             "rain_margin_db is the deepest fade that the link survives."
         )
     if link.has_mismatch and link.polarization_skew_deg is None:
-        yield "The two ends have the same hand, and their ellipses are crossed: the worst case."
+        yield "The far end has the co-polar hand, and the ellipses are crossed: the worst case."
 
 
 def _radar_defaults(radar: Radar) -> Iterator[str]:

@@ -155,6 +155,8 @@ class _Group:
         table, problem, each = self._table, self._problem, np.arange(len(rows))
         weakest, absent = spread.weakest, np.full((len(rows), 1), np.nan)
         shown = {name: values[each, weakest] for name, values in spread.figures.items()}
+        if len(spread.places["freq_hz"].T) > 1:
+            shown |= {f"weakest_{name}": at[each, weakest] for name, at in spread.places.items()}
         # In reverse, so that the first to name a figure decides which end of it the table shows.
         for index, requirement in reversed(list(enumerate(problem.requirements))):
             values = spread.figures.get(requirement.field, absent)

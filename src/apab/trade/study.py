@@ -1,5 +1,6 @@
 """A trade study: sampled designs, their Pareto front, and what moves each objective."""
 
+import math
 from dataclasses import dataclass
 
 import moocore  # type: ignore[import-untyped]
@@ -15,6 +16,7 @@ from apab.trade.verdicts import check_some_ran, least_room, meets
 
 # Designs whose objectives agree to this many bits, such as mirror images, are one point.
 _BITS = 36
+MIN_SENSITIVITY_SAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,21 @@ class Study(Displayed):
     front: Indices
     """The feasible designs that no other beats in every objective, best in the first one first."""
 
-    def sensitivity(self, objective: int) -> Reals:
-        """[variable]: the share of an objective's variance that each explains alone."""
+    def sensitivity(self, objective: int) -> Reals | None:
+        """[variable]: the share of an objective's variance that each explains alone.
+
+        It is exact if every combination was tried. Otherwise, None if the designs are too few.
+        """
         cost = self.table.costs[:, objective]
         ran = np.isfinite(cost) & ~self.table.failed
+        if not ran.any():
+            return None
+        designs, first = np.unique(self.designs[ran], axis=0, return_index=True)
+        if len(designs) == math.prod(len(np.unique(x)) for x in designs.T):
+            levels = (np.unique(x, return_inverse=True)[1] for x in designs.T)
+            return np.array([_explained(bins, cost[ran][first]) for bins in levels])
+        if ran.sum() < MIN_SENSITIVITY_SAMPLES:
+            return None
         return np.array([first_order_index(x, cost[ran]) for x in self.designs[ran].T])
 
     def sheet(self) -> Sheet:
@@ -80,11 +93,16 @@ def pareto_front(costs: Reals) -> Indices:
 
 def first_order_index(x: Reals, y: Reals) -> float:
     """Var(E[y | x]) / Var(y), from bins of x, less what so many bins would explain by chance."""
-    if len(y) < 4 or np.ptp(y) <= 1e-12 * abs(y).max():
-        return 0.0
     levels, bins = np.unique(x, return_inverse=True)
     if len(levels) > (most := max(int(len(x) ** 0.5), 2)) and len(levels) > len(x) / 4:
         bins = bins * most // len(levels)
-    counts, y = np.bincount(bins), y - y.mean()
-    explained = (np.bincount(bins, y) ** 2 / counts).sum() / (y @ y)
-    return float(max(1 - (1 - explained) * (len(y) - 1) / (len(y) - len(counts)), 0))
+    unexplained = (1 - _explained(bins, y)) * (len(y) - 1) / (len(y) - bins.max() - 1)
+    return float(max(1 - unexplained, 0))
+
+
+def _explained(bins: Indices, y: Reals) -> float:
+    """The share of the variance of y that lies between its bins."""
+    if np.ptp(y) <= 1e-12 * abs(y).max():
+        return 0.0
+    y = y - y.mean()
+    return float((np.bincount(bins, y) ** 2 / np.bincount(bins)).sum() / (y @ y))

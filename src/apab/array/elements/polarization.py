@@ -38,6 +38,11 @@ class PolarizationState:
     """None for a linear polarisation, or one with a ratio over 100 dB."""
 
     @property
+    def wrong_hand(self) -> bool:
+        """Whether a circular polarisation is wanted, and the field turns the other way."""
+        return self.name in ("rhcp", "lhcp") and self.cross_polar_share > self.co_polar_share
+
+    @property
     def cross_polar_db(self) -> float:
         """Relative to co-polar."""
         return float(decibels(self.cross_polar_share) - decibels(self.co_polar_share))

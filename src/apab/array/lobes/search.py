@@ -50,7 +50,9 @@ class Lobe:
 
     @property
     def angles_deg(self) -> tuple[float, float]:
-        return angles_deg(self.direction)
+        """As they are reported: a φ that would be printed as 360.00° is 0."""
+        theta_deg, phi_deg = angles_deg(self.direction)
+        return theta_deg, phi_deg if phi_deg < 359.995 else 0.0
 
 
 class LobeSearch:

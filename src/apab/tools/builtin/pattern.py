@@ -52,7 +52,9 @@ class PatternFigures(DesignResult):
     worst_active_vswr: float | None = optional("Of any element; needs the same, and |Γ| under 1")
     co_polar_gain_dbi: float | None = optional("At this scan; needs a polarised element")
     cross_polar_db: float | None = optional("Relative to co-polar; needs a polarised element")
-    axial_ratio_db: float | None = optional("Needs a polarisation that is not linear")
+    axial_ratio_db: float | None = optional(
+        "Needs a polarisation that is not linear, nor of the wrong hand"
+    )
 
     counted = ("grating_lobes",)
     null_means: ClassVar = {

@@ -23,7 +23,7 @@ _COSTLY_NULLS_DB = 1.0
 
 
 class MultiBeamArguments(WithRequirements, Beams, ArrayDesign, FromDesign):
-    beam_directions: Directions = Field(min_length=1, description="Pairs of [theta, phi], degrees")
+    beam_directions: Directions = Field(min_length=1, description="[theta, phi] each, degrees")
 
     @classmethod
     def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,7 +32,7 @@ class MultiBeamArguments(WithRequirements, Beams, ArrayDesign, FromDesign):
 
 
 class NullArguments(WithRequirements, Nulls, ArrayDesign, FromDesign):
-    null_directions: Directions = Field(min_length=1, description="Pairs of [theta, phi], degrees")
+    null_directions: Directions = Field(min_length=1, description="[theta, phi] each, degrees")
 
 
 class MonopulseArguments(WithRequirements, Monopulse, ArrayDesign, FromDesign):

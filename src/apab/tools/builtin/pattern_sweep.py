@@ -7,12 +7,13 @@ from pydantic import Field
 
 from apab.errors import MISSING, InputError
 from apab.spec.array import ArrayDesign
+from apab.spec.figures import HIGHER_IS_BETTER
 from apab.spec.requirement import Place, Requirement, optional
 from apab.spec.scan import ScanVolume
 from apab.tools.builtin.pattern import PatternFigures
 from apab.tools.designs import ARRAY_ARGUMENTS, ARRAY_KINDS, pattern_of
 from apab.tools.result import DesignResult
-from apab.tools.spreads import HIGHER_IS_BETTER, worse_for
+from apab.tools.spreads import worse_for
 from apab.tools.tool import Call, FromDesign, WithRequirements, tool
 
 if TYPE_CHECKING:
@@ -81,8 +82,8 @@ def pattern_sweep(arguments: SweepArguments, call: Call) -> SweepResult:
     from apab.tools.pattern_notes import assumptions
 
     volume = ScanVolume.within(arguments)
-    if not (volume.max_scan_deg or volume.theta_deg or volume.phi_deg or volume.freq_start_hz):
-        remedy = "give it, or theta_deg and phi_deg, or a band with freq_start_hz and freq_stop_hz."
+    if not (volume.has_scan or volume.has_band):
+        remedy = "give it, theta_deg, az_deg or scan_directions, or freq_start_hz and freq_stop_hz."
         raise InputError("max_scan_deg", MISSING, remedy)
     pattern = pattern_of(arguments, call)
     table = sweep(pattern, volume, call.progress, call.mapper)

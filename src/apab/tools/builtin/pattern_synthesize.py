@@ -23,7 +23,7 @@ _AMPLITUDES = ("taper", "taper_sidelobe_db", "nbar", "weights")
 
 
 class SynthesisArguments(WithRequirements, Goal, ArrayDesign, FromDesign):
-    sidelobe_db: SidelobeLevel | None = Field(None, description="Limit on every sidelobe, dB")
+    sidelobe_db: SidelobeLevel | None = Field(None, description="Limit on every sidelobe")
     taper_sidelobe_db: SidelobeLevel | None = Field(None, description="Of a phase_only taper")
 
     repurposed: ClassVar = ("sidelobe_db",)

@@ -6,11 +6,13 @@ from pydantic import Field
 
 from apab.errors import InputError
 from apab.spec.array import ArrayDesign
+from apab.spec.figures import HIGHER_IS_BETTER
 from apab.spec.requirement import Requirement, optional
+from apab.spec.scan import ScanVolume
 from apab.spec.tolerance import Tolerances, ToleranceStudy
 from apab.tools.designs import ARRAY_ARGUMENTS, ARRAY_KINDS, pattern_of
 from apab.tools.result import DesignResult
-from apab.tools.spreads import HIGHER_IS_BETTER, worse_for
+from apab.tools.spreads import worse_for
 from apab.tools.tool import Call, FromDesign, WithRequirements, tool
 
 if TYPE_CHECKING:
@@ -48,19 +50,30 @@ class ToleranceResult(DesignResult):
         return worse_for(requirement, [worst, *others], {})[1]
 
 
-@tool("Tolerance analysis", starts_from=ARRAY_KINDS, borrows=ARRAY_ARGUMENTS)
+@tool(
+    "Tolerance analysis",
+    starts_from=ARRAY_KINDS,
+    borrows=ARRAY_ARGUMENTS | {"pattern_sweep": ScanVolume},
+)
 def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceResult:
     """Monte Carlo of an array's random errors and failures: percentiles, and yield."""
     import numpy as np
 
-    from apab.array.tolerance import run_trials
+    from apab.array.tolerance import run_trials, worst_of_trials
     from apab.formats.hdf5 import encode_arrays
     from apab.tools.pattern_notes import assumptions, warnings
 
     errors, pattern = Tolerances.within(arguments), pattern_of(arguments, call)
     requirements = [Requirement.parse(text) for text in arguments.requirements]
     beamwidths = any(requirement.field.startswith("hpbw") for requirement in requirements)
-    trials = run_trials(pattern, errors, beamwidths, call.progress, call.mapper)
+    volume, notes = ScanVolume.within(arguments), assumptions(pattern, arguments)
+    if volume.has_scan or volume.has_band:
+        _check_limits_are_on_the_worst(requirements)
+        trials = worst_of_trials(pattern, errors, volume, beamwidths, call.progress, call.mapper)
+        count = len(volume.directions(pattern.design)) * len(volume.frequencies(pattern.design))
+        notes.append(f"Each trial is judged at its worst of {count:,} directions and frequencies.")
+    else:
+        trials = run_trials(pattern, errors, beamwidths, call.progress, call.mapper)
     unknown = np.full(errors.n_trials, np.nan)
     passes = {
         requirement.text: requirement.allows(trials.get(requirement.field, unknown))
@@ -68,7 +81,12 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
         if requirement.field not in ("yield_pct", "n_trials")
     }
     data = encode_arrays(trials)
-    fields = pattern.design.stored_fields() | errors.stored_fields() | {"figures": list(trials)}
+    fields = (
+        pattern.design.stored_fields()
+        | errors.stored_fields()
+        | volume.stored_fields()
+        | {"figures": list(trials)}
+    )
     study_id = call.run.store.put("tolerance", fields, data)
 
     cautions = warnings(pattern)
@@ -86,12 +104,22 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
         data=call.save_artifact(study_id, ".h5", data),
         warnings=cautions,
         assumptions=[
-            *assumptions(pattern, arguments),
+            *notes,
             f"Figures and verdicts hold for {arguments.percentile:g} % of the trials, "
             "whose errors are Gaussian and independent for each element.",
         ],
         **_percentiles(trials, arguments.percentile),
     )
+
+
+def _check_limits_are_on_the_worst(requirements: list[Requirement]) -> None:
+    for requirement in requirements:
+        way = ">" if requirement.field in (*HIGHER_IS_BETTER, "yield_pct", "n_trials") else "<"
+        if not requirement.comparison.startswith(way):
+            remedy = (
+                f"over a scan or band a trial keeps only its worst value; limit it with {way}=."
+            )
+            raise InputError("requirements", requirement.text, remedy)
 
 
 def _percentiles(trials: "dict[str, Reals]", percentile: float) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class StudyResult(Result):
     )
     n_meeting: dict[str, int] = Field(description="How many designs meet each requirement")
     sensitivity: dict[str, Any] = Field(
-        description="For each objective, the share of its variance due to each variable alone"
+        description="Each variable's share of each objective's variance; empty for few samples"
     )
     failures: list[Failure]
     csv: str = Field(description="Every design")
@@ -94,8 +94,8 @@ class OptimizeResult(SystemResult, Answer):
 
 @tool("Trade study", starts_from=ARRAY_KINDS, borrows=_BORROWED)
 def system_trade_study(arguments: StudyArguments, call: Call) -> StudyResult:
-    """Sample many designs of a link or radar and return the Pareto-optimal ones that meet the
-    requirements, each with an id. Any argument of system_evaluate may be a variable.
+    """Sample designs of a link or radar, and return the feasible Pareto-optimal ones, with ids.
+    Any argument of system_evaluate may be a variable.
     """
     from apab.tools.studies import study_result
 

@@ -10,7 +10,7 @@ from apab.spec.system import restore_scenario
 from apab.spec.system_figures import SystemFigures
 from apab.system.beam import beam_of
 from apab.system.budget import receive_pattern
-from apab.system.reach import link_against_range, radar_against_range
+from apab.system.reach import link_against_elevation, link_against_range, radar_against_range
 from apab.tools.designs import stored_pattern
 from apab.tools.picture import Drawing
 from apab.tools.systems import at_weakest
@@ -32,6 +32,9 @@ def _range(design_id: str, call: Call) -> Drawing:
         curves = radar_against_range(scenario, tx, rx, figures.detection_range_m or 0)
         marks_m |= {"Detection range": figures.detection_range_m, "Horizon": figures.horizon_m}
         title = f"Detection against range{where}"
+    elif scenario.orbit_altitude_m and scenario.lies_flat(pattern.design.steer_theta_deg):
+        curves = link_against_elevation(scenario, pattern)
+        title = f"The link as elevation falls, and the flat array scans after it{where}"
     else:
         curves = link_against_range(scenario, tx)
         cause = "elevation falls, with the array's gain held" if figures.range_m else "range grows"

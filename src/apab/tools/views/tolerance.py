@@ -1,6 +1,6 @@
 """Pictures of an array's Monte Carlo trials."""
 
-from apab.array.tolerance import Ensemble
+from apab.array.ensemble import Ensemble
 from apab.formats.hdf5 import read_arrays
 from apab.plots.tolerance import draw_bands, draw_histograms
 from apab.spec.tolerance import Tolerances
