@@ -3,6 +3,7 @@
 Waking a second thread costs more than such a product, and tens of milliseconds on a busy machine.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,17 +11,25 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_controller = cache(ThreadpoolController)
-_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+_LOAD_SCIPYS_BLAS = ("scipy.special", "scipy.linalg")
+_lock, _limit, _users, _limited_scipy = threading.Lock(), ExitStack(), 0, False
+
+
+@cache
+def _controller(with_scipy: bool) -> ThreadpoolController:
+    """It knows only the libraries loaded before it, and SciPy brings a BLAS of its own."""
+    return ThreadpoolController()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For a `with` block, or as a decorator. The limit is the process's, so its users share it."""
-    global _users
+    global _users, _limited_scipy
+    with_scipy = not sys.modules.keys().isdisjoint(_LOAD_SCIPYS_BLAS)
     with _lock:
-        if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        if not _users or with_scipy > _limited_scipy:
+            _limit.enter_context(_controller(with_scipy).limit(limits=1, user_api="blas"))
+            _limited_scipy = with_scipy
         _users += 1
     try:
         yield

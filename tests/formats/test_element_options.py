@@ -34,6 +34,11 @@ def test_a_project_file_holds_them(apab, write_project, imported):
     )
 
 
+def test_an_exported_project_is_told_to_keep_them(call, imported):
+    exported = call("io_export", design=imported["id"], output_path="design.yaml")
+    assert "element_options: {embedded: true}" in exported["warnings"][-1]
+
+
 def test_a_study_keeps_them_in_its_designs(call, imported):
     variables = [{"name": "nx", "values": [2, 3]}]
     fixed = {name: value for name, value in NAMED.items() if name != "nx"}

@@ -79,6 +79,8 @@ def _project_file(design_id: str, call: Call) -> Export:
             f"It names {', '.join(stored)}, which only this workspace holds. Move the file to the "
             "project folder, or export each and name its file instead."
         )
+        if any(call.run.store.get("design", name).get("embedded") for name in stored):
+            made.warnings.append("The element's file then needs element_options: {embedded: true}.")
     return made
 
 

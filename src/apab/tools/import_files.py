@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _MAX_TOTAL_BYTES = 4 << 30
 _REFERENCE_NEEDED = (
-    "is needed for several patterns: element if each phase is referred to its "
+    "the import needs it for several patterns: element if each phase is referred to its "
     "own element, as when HFSS exports an array, or origin if all share the model's origin."
 )
 

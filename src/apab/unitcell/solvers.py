@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from importlib.util import find_spec
 
+from apab.blas import one_thread
 from apab.errors import InputError
 from apab.extras import install_remedy
 from apab.numeric import Mapper, in_turn
@@ -27,7 +28,8 @@ def converge(
     if cell.chosen_solver == "mom":
         from apab.unitcell.mom import convergence as mom
 
-        return mom.converge(cell, points, region, tolerance, tick)
+        with one_thread():  # again, as the import may have loaded SciPy's BLAS
+            return mom.converge(cell, points, region, tolerance, tick)
     if find_spec("ngsolve") is None:
         features = " and ".join(beyond_mom(cell))
         instead = f"No other solver covers {features}." if features else "Or use solver: mom."
@@ -35,4 +37,5 @@ def converge(
         raise InputError("solver", "fem", remedy)
     from apab.unitcell.fem import convergence as fem
 
-    return fem.converge(cell, points, region, tolerance, tick, mapper)
+    with one_thread():
+        return fem.converge(cell, points, region, tolerance, tick, mapper)

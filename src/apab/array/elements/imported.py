@@ -50,7 +50,9 @@ class ImportedElements:
             positions = layout.positions_m * (freq_hz / SPEED_OF_LIGHT)
             if pattern.n_ports != len(layout):
                 fault = (
-                    f"holds {pattern.n_ports} patterns, and the array has {len(layout)} elements."
+                    f"holds {pattern.n_ports} patterns, and the array has {len(layout)} elements. "
+                    "Each is one element's: an imported element has one feed, so export a "
+                    "dual-fed one with its feeds combined."
                 )
             elif turned:
                 fault = "embedded patterns are turned already; give positions with no orientations."
@@ -83,7 +85,8 @@ class ImportedElement(Element):
             self.efficiency = min(float((pattern.scales[level] * pattern.mean_power()).item()), 1)
             self.assumptions += (
                 "The pattern is an isolated element's, so gain is directivity times its "
-                f"efficiency, {self.efficiency:.0%}. If taken in the array, import it as embedded.",
+                f"efficiency, {self.efficiency:.0%}. If taken in the array, give embedded: true "
+                "in element_options or when importing.",
             )
         elif not level and not pattern.complete:
             # What goes beyond the pattern's reach is lost to the array, as the file's level shows.
