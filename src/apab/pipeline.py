@@ -1,6 +1,6 @@
 """The fixed sequence of `apab run`: the file's sections in turn, plots, verdicts and report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from apab.spec.sheet import Displayed, Sheet, verdict_table
 from apab.spec.system import parse_array
 from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
-from apab.tools.lineage import last_design
+from apab.tools.lineage import last_antenna, last_design
 from apab.tools.overview import overview
 from apab.tools.result import DesignResult, judge
 
@@ -97,9 +97,7 @@ def plan(config: ProjectConfig) -> list[Step]:
         if path:
             designs += [Step("beam_table", "io_export", {"output_path": path}, {"design": _BEAMS})]
     if config.tolerance:
-        # Yield is the share of trials that meet these.
-        figures = ToleranceResult.figure_names()
-        limits = [text for text in config.requirements if Requirement.parse(text).field in figures]
+        limits = [limit.text for limit in _limits_on_trials(config.requirements)]
         arguments = sections["tolerance"] | {"requirements": limits}
         designs += [Step("tolerance", _TOLERANCE, arguments, {"design": _ARRAY})]
     return designs + plots
@@ -127,7 +125,35 @@ def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:
 def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
     """The last design against the project's requirements, and any that its calls were given."""
     results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
-    design = last_design(results, run.store)
-    asked = [verdict.requirement for result in design for verdict in result.requirements]
-    texts = dict.fromkeys([*run.project.config.requirements, *asked])
-    return [judge(text, design) for text in texts]
+    design, required = last_design(results, run.store), run.project.config.requirements
+    asked = [
+        verdict.requirement
+        for result in last_antenna(results, run.store)
+        for verdict in result.requirements
+    ]
+    verdicts = [judge(text, design) for text in dict.fromkeys([*required, *asked])]
+    return [_unless_partial(verdict, required, design) for verdict in verdicts]
+
+
+def _limits_on_trials(texts: Iterable[str]) -> list[Requirement]:
+    """Yield is the share of trials that meet these."""
+    figures = {*ToleranceResult.figure_names()} - {"yield_pct", "n_trials"}
+    return [limit for limit in map(Requirement.parse, texts) if limit.field in figures]
+
+
+def _unless_partial(
+    verdict: Verdict, required: Sequence[str], design: Sequence[DesignResult]
+) -> Verdict:
+    """A yield against laxer limits than the project's does not show that its own is met."""
+    requirement = Requirement.parse(verdict.requirement)
+    if not (requirement.field == "yield_pct" and verdict.met and requirement.text in required):
+        return verdict
+    trials = (each for each in design if isinstance(each, ToleranceResult))
+    counted = [Requirement.parse(text) for each in trials for text in each.yields_pct]
+    left_out = [
+        limit.text
+        for limit in _limits_on_trials(required)
+        if not any(each.implies(limit) for each in counted)
+    ]
+    reason = f"yield_pct was found without {'; '.join(left_out)}."
+    return requirement.unanswered(reason) if left_out else verdict

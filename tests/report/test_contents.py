@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from samples import CELL
 from scripted_model import ScriptedModel
 
 from apab.agent.orchestrator import Conversation
@@ -158,6 +159,25 @@ def test_an_element_that_another_run_imported_is_described(write_project, folder
     with Run(project, "test") as run:
         Dispatcher(run).call("pattern_compute", ARRAY | {"element": element})
     assert re.search(f"{element} File horn.csv .*Embedded no .*SHA-256", report().text("design"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"theta_deg": [0, 40]}, "scans to 40°, past the cell's sweep"),
+        ({"freq_start_hz": 28e9, "freq_stop_hz": 30e9, "n_freq": 2}, "at 30 GHz, outside"),
+        ({"phi_deg": [0], "element": "cosine"}, "does not use it: its element is cosine"),
+    ],
+)
+def test_a_verdict_on_the_cell_is_qualified_where_the_array_goes_beyond_it(
+    run, call, report, changes, warning
+):
+    cell = call(
+        "edgefem_run_unit_cell", **CELL, freq_start_hz=28e9, requirements="best_match_db <= -1"
+    )
+    call("pattern_sweep", **ARRAY | {"element": cell["id"]} | changes)
+    run.close()
+    assert re.search(f"is met.* Unit cell: The array.* {warning}", report().text("verdict"))
 
 
 def test_a_link_with_no_far_end_has_no_plot_against_range(write_project):

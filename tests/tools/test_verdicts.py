@@ -89,3 +89,53 @@ def test_a_sweep_fails_a_limit_at_its_other_extreme_too(verdicts):
         requirements=["hpbw_scan_plane_deg >= 15"],
     )
     assert not beamwidth.met
+
+
+SMALL = ARRAY | {"nx": 4, "ny": 4}
+CONE = {"max_scan_deg": 60, "phi_deg": [0], "scan_step_deg": 60}
+BAND = {"freq_start_hz": 27e9, "freq_stop_hz": 29e9, "n_freq": 2}
+
+
+@pytest.mark.parametrize(
+    ("tool", "first", "later", "met"),
+    [
+        ("pattern_sweep", {"theta_deg": [0, 60]}, {"theta_deg": [0, 15], "phi_deg": [90]}, False),
+        ("pattern_sweep", CONE, BAND, False),
+        ("pattern_sweep", CONE, CONE | {"max_scan_deg": 15}, True),
+        ("system_evaluate", LINK | CONE, LINK, False),
+        ("system_evaluate", LINK | CONE, LINK | {"steer_theta_deg": 10}, False),
+        ("system_evaluate", LINK | CONE, LINK | {"range_m": 7}, True),
+    ],
+)
+def test_a_look_elsewhere_undoes_no_failure_but_a_new_question_does(
+    verdicts, tool, first, later, met
+):
+    # 16 half-wave cells have 4πA/λ² = 17 dBi at broadside, and 3 dB less at 60°.
+    asked = {"requirements": "realized_gain_dbi >= 16"}
+    (gain,) = verdicts((tool, SMALL | first | asked), (tool, SMALL | later))
+    assert gain.met is met
+
+
+def test_a_failure_over_the_scan_outlasts_a_look_at_a_steered_beam(verdicts):
+    (gain,) = verdicts(
+        ("pattern_sweep", SMALL | CONE),
+        ("pattern_compute", SMALL | {"steer_theta_deg": 10}),
+        requirements=["realized_gain_dbi >= 16"],
+    )
+    assert (gain.met, gain.worst_at.theta_deg) == (False, 60)
+
+
+@pytest.mark.parametrize(
+    ("given", "met"),
+    [
+        ("realized_gain_dbi >= 0", False),
+        ("sidelobe_level_db <= -1", False),
+        ("sidelobe_level_db<=-4.0", True),
+    ],
+)
+def test_a_yield_counts_only_against_the_projects_own_limits(verdicts, given, met):
+    _, share, *_ = verdicts(
+        ("pattern_tolerance", ARRAY | TRIALS | {"requirements": given}),
+        requirements=["sidelobe_level_db <= -3", "yield_pct >= 90"],
+    )
+    assert (share.met, share.not_evaluated is None) == (met, met)

@@ -8,12 +8,11 @@ from apab.report.budget import Bar, waterfall
 from apab.report.design import inputs_of
 from apab.report.fields import Fields, laid_out, shown, sweep_table
 from apab.report.gallery import ARRAY_VIEWS, Gallery, Picture
-from apab.report.kinds import KINDS, views_of
+from apab.report.kinds import KINDS, rank, views_of
 from apab.runs.store import Store, ids_in, kind_of
 from apab.spec.requirement import Verdict
 from apab.tools.designs import ARRAY_KINDS
 from apab.tools.dispatcher import Outcome
-from apab.tools.lineage import last_design
 from apab.tools.result import DesignResult
 
 _MOST_OF_A_TOOL = 4
@@ -38,13 +37,16 @@ class Chapter:
 
 
 def featured(
-    outcomes: Sequence[Outcome], verdicts: Iterable[Verdict], store: Store
+    outcomes: Sequence[Outcome],
+    design: Sequence[DesignResult],
+    verdicts: Iterable[Verdict],
+    store: Store,
 ) -> list[Outcome]:
-    """The last design's latest result of each kind, any that was judged, and the latest others."""
+    """The design's latest results of each kind, any that was judged, and the latest others."""
     designs = [outcome for outcome in outcomes if isinstance(outcome.result, DesignResult)]
-    results = [outcome.result for outcome in designs if isinstance(outcome.result, DesignResult)]
-    latest = {kind_of(result.id): result.id for result in last_design(results, store)}
-    ids = {*latest.values(), *(verdict.design for verdict in verdicts)}
+    ids = {verdict.design for verdict in verdicts}
+    for kind in KINDS:
+        ids.update([each.id for each in design if kind_of(each.id) == kind][-_MOST_OF_A_TOOL:])
     chosen = list({each.json["id"]: each for each in designs if each.json["id"] in ids}.values())
     named = ids_in([store.get("design", outcome.json["id"]) for outcome in chosen])
     by_tool: dict[str, dict[str, Outcome]] = {}
@@ -53,7 +55,7 @@ def featured(
     for found in by_tool.values():
         wanted = named.union(list(found)[-_MOST_OF_A_TOOL:])
         chosen += [outcome for result_id, outcome in found.items() if result_id in wanted]
-    return sorted(chosen, key=lambda outcome: list(KINDS).index(kind_of(outcome.json["id"])))
+    return sorted(chosen, key=lambda outcome: rank(outcome.json["id"]))
 
 
 def chapters(outcomes: Sequence[Outcome], store: Store, gallery: Gallery) -> list[Chapter]:

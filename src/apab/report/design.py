@@ -45,7 +45,8 @@ def parts(outcomes: Sequence[Outcome], store: Store) -> list[Part]:
         if (kind := kind_of(design_id)) in ARRAY_KINDS and not of_array:
             of_array = {name: v for name, v in values.items() if name in ArrayDesign.model_fields}
             found.append(Part(_PARTS["array"], design_id * (kind == "array"), inputs_of(of_array)))
-        if own := {k: v for k, v in values.items() if kind == "cell" or k not in of_array}:
+        shared = {} if kind == "cell" else of_array
+        if own := {name: value for name, value in values.items() if shared.get(name, ...) != value}:
             found.append(Part(_PARTS[kind], design_id, inputs_of(own)))
     return found
 

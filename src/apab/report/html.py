@@ -24,6 +24,8 @@ from apab.runs.records import encode
 from apab.runs.summary import summarize
 from apab.spec.requirement import Verdict
 from apab.tools.dispatcher import Outcome
+from apab.tools.lineage import last_design
+from apab.tools.result import DesignResult
 
 REPORT = "report.html"
 
@@ -35,18 +37,19 @@ def render_report(
 ) -> str:
     """The report of `bundle`. `run` holds its stored results: it is that run, or a stand-in."""
     gallery, store = Gallery(bundle, run), run.store
-    chosen, config = featured(outcomes, verdicts, store), run.project.config
-    design = parts(chosen, store)
+    results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    design, config = last_design(results, store), run.project.config
+    chosen = featured(outcomes, design, verdicts, store)
     return _page(
         bundle,
         redacted=False,
         name=config.project.name,
         is_last_act=run.id == bundle.id,
         judgements=list(map(judgement, verdicts)) if design else [],
-        key_figures=key_figures(chosen, verdicts),
-        warnings=warnings(chosen, config.requirements),
+        key_figures=key_figures(design, chosen, verdicts),
+        warnings=warnings(chosen, config.requirements, store),
         assumptions=assumptions(chosen),
-        parts=design,
+        parts=parts(chosen, store),
         chapters=chapters(chosen, store, gallery) + loose_chapters(gallery),
         others=others(outcomes, {outcome.json["id"] for outcome in chosen}, store, gallery),
     )

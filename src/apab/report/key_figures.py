@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from apab.plots.labels import name_of
 from apab.report.fields import shown
-from apab.report.kinds import KINDS
+from apab.report.kinds import KINDS, rank
 from apab.runs.store import kind_of
 from apab.spec.requirement import Requirement, Verdict
 from apab.tools.dispatcher import Outcome
@@ -27,9 +27,11 @@ class KeyFigure(NamedTuple):
     source: str
 
 
-def key_figures(outcomes: Sequence[Outcome], verdicts: Iterable[Verdict]) -> list[KeyFigure]:
+def key_figures(
+    design: Iterable[DesignResult], outcomes: Iterable[Outcome], verdicts: Iterable[Verdict]
+) -> list[KeyFigure]:
     """From the system down to the cell, and then the last study's."""
-    designs = [each.result for each in reversed(outcomes) if isinstance(each.result, DesignResult)]
+    designs = sorted(design, key=lambda result: rank(result.id))[::-1]
     names = dict.fromkeys(name for each in designs for name in KINDS[kind_of(each.id)].key_figures)
     limits = (verdict.requirement.lower() for verdict in verdicts)
     in_dbm = any(text.startswith("eirp") and "dbm" in text for text in limits)

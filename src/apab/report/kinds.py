@@ -28,6 +28,11 @@ KINDS = {
 }
 
 
+def rank(result_id: str) -> int:
+    """The place of its kind among the chapters."""
+    return list(KINDS).index(kind_of(result_id))
+
+
 def views_of(result: Mapping[str, Any]) -> tuple[str, ...]:
     """A link with no far end has no range to be drawn against."""
     kind = kind_of(result["id"])

@@ -6,9 +6,14 @@ from typing import Any, NamedTuple
 from apab.plots.labels import minus, name_of
 from apab.report.fields import shown
 from apab.report.kinds import KINDS
-from apab.runs.store import kind_of
+from apab.runs.store import Store, kind_of
+from apab.spec.array import ArrayDesign
+from apab.spec.element import is_id
 from apab.spec.requirement import Requirement, Verdict
+from apab.spec.scan import ScanVolume
+from apab.spec.sweep import Sweep
 from apab.spec.wording import format_value, verdict_row
+from apab.tools.cell_coverage import beyond_sweep
 from apab.tools.dispatcher import Outcome
 from apab.tools.result import DesignResult
 
@@ -33,9 +38,11 @@ def judgement(verdict: Verdict) -> Judgement:
     return Judgement(verdict, name_of(requirement.field), limit, value, margin, worst_at)
 
 
-def warnings(outcomes: Iterable[Outcome], requirements: Sequence[str]) -> dict[str, str]:
+def warnings(
+    outcomes: Sequence[Outcome], requirements: Sequence[str], store: Store
+) -> dict[str, str]:
     """Each warning once, with the title of the first result that gave it."""
-    found: dict[str, str] = {}
+    found = dict.fromkeys(_about_the_cell(outcomes, store), KINDS["cell"].title)
     for outcome in outcomes:
         for warning in (*outcome.json["warnings"], *_unapplied(outcome.json, requirements)):
             found.setdefault(warning, KINDS[kind_of(outcome.json["id"])].title)
@@ -48,6 +55,20 @@ def assumptions(outcomes: Iterable[Outcome]) -> list[str]:
     notes = dict.fromkeys(note for result in designs for note in result.assumptions)
     # This one explains a result's layout, and its chapter says the same in words.
     return [note for note in notes if "weakest_at" not in note]
+
+
+def _about_the_cell(outcomes: Iterable[Outcome], store: Store) -> list[str]:
+    """A verdict on the cell is of its own sweep, and says nothing of an array that lacks it."""
+    ids = (each.json["id"] for each in outcomes if isinstance(each.result, DesignResult))
+    inputs = {design_id: store.get("design", design_id) for design_id in ids}
+    cells = [inputs.pop(design_id) for design_id in list(inputs) if kind_of(design_id) == "cell"]
+    if not (cells and inputs):
+        return []
+    array = ArrayDesign.restore([*inputs.values()][-1])
+    if not is_id(array.element, "cell"):
+        return [f"The array does not use it: its element is {array.element}."]
+    volumes = map(ScanVolume.restore, inputs.values())
+    return list(beyond_sweep(Sweep.restore(cells[-1]), array, volumes))
 
 
 def _unapplied(result: Mapping[str, Any], requirements: Sequence[str]) -> list[str]:

@@ -89,6 +89,11 @@ class Requirement:
         strict = self.comparison in ("<", ">")
         return self.room(value) > rounding if strict else self.room(value) >= -rounding
 
+    def implies(self, other: Self) -> bool:
+        """Whether it limits the same figure in the same way, and at least as tightly."""
+        alike = (self.field, self.comparison[0]) == (other.field, other.comparison[0])
+        return alike and other.room(self.limit) >= 0
+
     def judge(self, value: float, design: str | None = None) -> Verdict:
         """`value` may be infinite."""
         met = self.allows(value)

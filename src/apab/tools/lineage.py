@@ -1,31 +1,82 @@
 """Which of a run's results describe one and the same design."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from apab.runs.store import Store, kind_of
 from apab.spec.array import ArrayDesign
 from apab.spec.cell import UnitCell
+from apab.spec.scan import ScanVolume
+from apab.spec.system import restore_scenario
+from apab.spec.tolerance import Tolerances
 from apab.tools.designs import element_cell
 from apab.tools.result import DesignResult
 
+_STEERING = {"steer_theta_deg", "steer_phi_deg"}
+_BAND = ("freq_start_hz", "freq_stop_hz", "retune")
+_OWN_DIRECTIONS = ScanVolume.model_fields.keys() - {*_BAND, "n_freq", "phi_deg"}
+"""With any of these, a result does not depend on where its array was steered."""
 
-def last_design(results: Sequence[DesignResult], store: Store) -> list[DesignResult]:
-    """The last result and the earlier ones that agree with it, in their order.
+
+def last_antenna(results: Sequence[DesignResult], store: Store) -> list[DesignResult]:
+    """The last result and the earlier ones of its cell and its array, in their order.
 
     A link's EIRP must not be judged together with the sidelobes of some other array.
     """
+    return _agreeing(results, store, lambda kind, fields: _antenna(kind, fields, store))
+
+
+def last_design(results: Sequence[DesignResult], store: Store) -> list[DesignResult]:
+    """Of the last antenna's results, those that no later one replaces.
+
+    A new budget, cone or band replaces the old one, but a look in other directions only adds to it.
+    """
+    standing = _agreeing(last_antenna(results, store), store, _conditions)
+    return list({(type(result), result.id): result for result in standing}.values())
+
+
+def _agreeing(
+    results: Sequence[DesignResult],
+    store: Store,
+    aspects_of: Callable[[str, Mapping[str, Any]], dict[str, object]],
+) -> list[DesignResult]:
+    """Those that differ from no later one in an aspect that both have."""
     kept: list[DesignResult] = []
-    array: ArrayDesign | None = None
-    cell: UnitCell | None = None
+    known: dict[str, object] = {}
     for result in reversed(results):
         fields = store.get("design", result.id)
-        its_array = None if kind_of(result.id) == "cell" else ArrayDesign.restore(fields)
-        its_cell = element_cell(its_array, store) if its_array else UnitCell.restore(fields)
-        if _agree(array, its_array) and _agree(cell, its_cell):
-            array, cell = array or its_array, cell or its_cell
+        aspects = aspects_of(kind_of(result.id), fields)
+        if "steering" in known and any(map(fields.get, _OWN_DIRECTIONS)):
+            aspects.pop("steering", None)
+        if all(known.get(name, value) == value for name, value in aspects.items()):
+            known |= aspects
             kept.append(result)
     return kept[::-1]
 
 
-def _agree(one: object, other: object) -> bool:
-    return one is None or other is None or one == other
+def _antenna(kind: str, fields: Mapping[str, Any], store: Store) -> dict[str, object]:
+    if kind == "cell":
+        return {"cell": UnitCell.restore(fields)}
+    array = ArrayDesign.restore(fields)
+    aspects: dict[str, object] = {
+        "array": array.model_dump(exclude=_STEERING),
+        "steering": array.model_dump(include=_STEERING),
+    }
+    return aspects | ({"cell": cell} if (cell := element_cell(array, store)) else {})
+
+
+def _conditions(kind: str, fields: Mapping[str, Any]) -> dict[str, object]:
+    # A cell's bandwidth and scan volume are cut off by its sweep, so only its last sweep counts.
+    if kind == "cell":
+        return {"cell": fields}
+    aspects: dict[str, object] = {}
+    if kind == "tolerance":
+        aspects["errors"] = Tolerances.restore(fields)
+    elif kind in ("link", "radar"):
+        kind, aspects["scenario"] = "budget", restore_scenario(fields)
+    given = {
+        "band": fields.get("freq_start_hz") and [fields.get(name) or None for name in _BAND],
+        "cone": fields.get("max_scan_deg"),
+        "failures": fields.get("failure_rate"),
+    }
+    return aspects | {f"{kind} {name}": value for name, value in given.items() if value}

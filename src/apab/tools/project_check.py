@@ -13,27 +13,19 @@ from apab.tools.builtin.pattern_sweep import SweepResult
 from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.builtin.system import SystemResult
 from apab.tools.builtin.unit_cell import CellResult
+from apab.tools.cell_coverage import beyond_sweep
 from apab.tools.result import check_requirements
 
 
 def check_project(config: ProjectConfig) -> list[str]:
     """Refuse sections that do not fit together, before anything is solved. Returns warnings."""
     cell, sweep, array, system = config.unit_cell, config.sweep, config.array, config.system
-    warnings = []
     if cell and sweep:
         with in_section("unit_cell"):
             check_electrical_size(cell, *sweep.band_hz)
-    if cell and sweep and array and config.array_uses_cell:
+    if cell and array and config.array_uses_cell:
         with in_section("array"):
             array = array.resolved(cell)
-        if not sweep.band_hz[0] <= array.freq_hz <= sweep.band_hz[1]:
-            warnings.append("array.freq_hz is outside the sweep, so the cell's figures miss it.")
-        if abs(array.steer_theta_deg) > max(map(abs, sweep.theta_deg)):
-            warnings.append(
-                "array.steer_theta_deg is past the sweep, so the cell's figures miss it."
-            )
-    elif cell and array:
-        warnings.append(f"The array's element is {array.element}, not this file's unit cell.")
     if array and config.beams:
         with in_section("beams"):
             config.beams.check_size(array)
@@ -53,7 +45,11 @@ def check_project(config: ProjectConfig) -> list[str]:
         (system, SystemResult),
     )
     check_requirements(config.requirements, [result for section, result in steps if section])
-    return warnings
+    if not (sweep and array):
+        return []
+    if not config.array_uses_cell:
+        return [f"The array's element is {array.element}, not this file's unit cell."]
+    return list(beyond_sweep(sweep, array, filter(None, (config.beams, system))))
 
 
 def _check_system(array: ArrayDesign, system: SystemSection) -> None:

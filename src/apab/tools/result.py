@@ -7,12 +7,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from apab.errors import InputError, Problem, suggest
-from apab.runs.store import kind_of
 from apab.spec.figures import Figures
 from apab.spec.requirement import Place, Requirement, Verdict
-
-# A budget of either kind replaces the one before it.
-_KINDS_ALIKE = {"radar": "link"}
 
 
 class Result(Figures):
@@ -71,22 +67,16 @@ def check_requirements(texts: Iterable[str], results: Sequence[type[DesignResult
 
 
 def judge(text: str, results: Sequence[DesignResult]) -> Verdict:
-    """The worst verdict among the last result of each kind, all of one design.
-
-    A later look at one direction, or at the array without errors, must not undo a failure.
-    """
+    """The worst verdict among the results of one design; of equals, the latest."""
     requirement = Requirement.parse(text)
-    latest: dict[str, DesignResult] = {}
-    for result in reversed(results):
-        if requirement.field in result.figure_names():
-            latest.setdefault(_KINDS_ALIKE.get(kind := kind_of(result.id), kind), result)
-    if not latest:
+    holders = [each for each in reversed(results) if requirement.field in each.figure_names()]
+    if not holders:
         return requirement.unanswered(f"{requirement.field} was not computed for the last design.")
-    verdicts = [_verdict(requirement, result) for result in latest.values()]
+    verdicts = [_verdict(requirement, result) for result in holders]
     # A result that did not look for the figure says nothing against one that found it.
     telling = [
         verdict
-        for verdict, result in zip(verdicts, latest.values(), strict=True)
+        for verdict, result in zip(verdicts, holders, strict=True)
         if not verdict.not_evaluated or verdict.worst_at or requirement.field in result.model_dump()
     ]
     return min(telling or verdicts, key=_standing)
