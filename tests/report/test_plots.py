@@ -11,6 +11,7 @@ from apab.network import Network
 from apab.plots import canvas
 from apab.plots.aperture import draw_weights
 from apab.plots.cell import draw_cell_response
+from apab.plots.cell_geometry import draw_geometry
 from apab.plots.labels import axis_label, minus
 from apab.plots.network import draw_network
 from apab.plots.pareto import draw_pareto
@@ -61,6 +62,21 @@ def test_the_worst_scan_is_drawn_even_if_the_legend_has_no_room_for_its_angle():
     draw_cell_response(figure := Figure(), cell, arrays)
     highest = [max(max(line.get_ydata()) for line in axes.lines) for axes in figure.axes]
     assert highest == pytest.approx([20 * np.log10(0.9)] * 2)
+
+
+def test_a_strip_that_bridges_a_slot_is_drawn_whole_from_the_side():
+    cell = UnitCell(
+        dx_m=0.005,
+        dy_m=0.005,
+        ground_plane=False,
+        ground_layers=[0],
+        layers=[{"thickness_m": 0.0005, "eps_r": 2.2}],
+        slots=[{"layer": 0, "length_m": 0.0004, "width_m": 0.004}],
+        patches=[{"layer": 0, "length_m": 0.001, "width_m": 0.0003}],
+    )
+    draw_geometry(figure := Figure(), cell)
+    colours = [line.get_color() for line in figure.axes[1].lines]
+    assert colours == [canvas.GREY, "white", canvas.ORANGE]
 
 
 def test_a_narrow_beam_gets_close_ups_and_a_line_of_elements_a_graph():

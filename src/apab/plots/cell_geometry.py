@@ -32,6 +32,13 @@ def draw_geometry(figure: Figure, cell: UnitCell) -> None:
     figure.suptitle(f"Unit cell: {pitch}, {cell.lattice} lattice")
 
 
+def _in_order(cell: UnitCell, layer: int) -> list[tuple[Patch, bool]]:
+    """A layer's shapes, and whether each is a slot. On a ground plane, slots are cut first."""
+    patches = [(patch, False) for patch in cell.patches if patch.layer == layer]
+    slots = [(slot, True) for slot in cell.slots if slot.layer == layer]
+    return slots + patches if layer in cell.ground_layers else patches + slots
+
+
 def _draw_from_above(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> None:
     def outline(shape: Patch, **style: Any) -> None:
         axes.add_patch(Polygon(np.array(shape.corners) * _MM, **style))
@@ -45,19 +52,15 @@ def _draw_from_above(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> Non
         own = not any(centre)
         axes.add_patch(Rectangle((x, y), *size, fill=False, ec=GREY if own else "0.85", zorder=own))
     for layer, colour in colours.items():
-        patches = [patch for patch in cell.patches if patch.layer == layer]
-        slots = [slot for slot in cell.slots if slot.layer == layer]
-        # On a ground plane the slots are cut first, and patches are then added.
-        for is_slot in (True, False) if layer in cell.ground_layers else (False, True):
-            for shape in slots if is_slot else patches:
-                style: dict[str, Any]
-                if is_slot:
-                    style = {"fc": "white", "hatch": "////", "label": f"Slot on layer {layer}"}
-                else:
-                    style = {"fc": (colour, 0.55), "label": f"Metal on layer {layer}"}
-                outline(shape, ec=colour, **style)
-                for image in cell.images(shape):
-                    outline(image, fc="white" if is_slot else (colour, 0.12), ec=(colour, 0.2))
+        for shape, is_slot in _in_order(cell, layer):
+            style: dict[str, Any]
+            if is_slot:
+                style = {"fc": "white", "hatch": "////", "label": f"Slot on layer {layer}"}
+            else:
+                style = {"fc": (colour, 0.55), "label": f"Metal on layer {layer}"}
+            outline(shape, ec=colour, **style)
+            for image in cell.images(shape):
+                outline(image, fc="white" if is_slot else (colour, 0.12), ec=(colour, 0.2))
     for pin in cell.pins.values():
         disc(pin.x_m, pin.y_m, pin.coax_radius_m, fill=False, ec=VERMILION, ls=":")
     for post in cell.via_posts:
@@ -72,7 +75,7 @@ def _draw_from_above(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> Non
         axes.annotate(str(index), place, xytext=(7, 7), textcoords="offset points")
     x, y = _MARGIN * size
     axes.set(xlim=(-x, x), ylim=(-y, y), aspect="equal", xlabel="x (mm)", ylabel="y (mm)")
-    axes.set_title("From above")
+    axes.set_title("From above" + ", ground planes hidden" * bool(cell.ground_layers))
     axes.grid(visible=False)
 
 
@@ -83,24 +86,31 @@ def _draw_from_side(axes: Axes, cell: UnitCell, colours: dict[int, str]) -> None
         ends = (x_m + np.array([-0.5, 0.5]) * length_m) * _MM
         axes.plot(ends, heights[[level, level]], color=colour, lw=width, solid_capstyle="butt")
 
+    def pillar(post: Post, **style: Any) -> None:
+        x, _, radius, foot, head = post
+        corner, rise = ((x - radius) * _MM, heights[foot]), heights[head] - heights[foot]
+        axes.add_patch(Rectangle(corner, 2 * radius * _MM, rise, zorder=3, **style))
+
     for layer, (bottom, top) in zip(cell.layers, pairwise(heights), strict=True):
         shade = colormaps["Greens"](0.45 * (1 - layer.eps_r**-0.5))
         axes.axhspan(bottom, top, fc=shade, ec="0.7", lw=0.5, zorder=0)
     _name_layers(axes, cell.layers, heights, half)
     for level in cell.ground_levels:
-        sheet(0, cell.dx_m, level, GREY)
+        axes.axhline(heights[level], color=GREY, lw=4, label="Ground plane")
     for pin in cell.pins.values():
         sheet(pin.x_m, 2 * pin.coax_radius_m, 0, "white", 5)
-    for patch in cell.patches:
-        sheet(patch.x_m, patch.length_m, patch.layer + 1, colours[patch.layer])
-    for slot in cell.slots:
-        sheet(slot.x_m, slot.length_m, slot.layer + 1, "white", 2)
+    for index, colour in colours.items():
+        for shape, is_slot in _in_order(cell, index):
+            sheet(shape.x_m, shape.length_m, index + 1, *(("white", 2) if is_slot else (colour, 4)))
     for gap in cell.gaps.values():
         sheet(gap.x_m, gap.length_m, gap.layer + 1, VERMILION, 6)
-    for posts, colour in ((cell.via_posts, GREY), (cell.feed_posts.values(), VERMILION)):
-        for x, _, radius, foot, head in posts:
-            corner, rise = ((x - radius) * _MM, heights[foot]), heights[head] - heights[foot]
-            axes.add_patch(Rectangle(corner, 2 * radius * _MM, rise, color=colour, zorder=3))
+    feeds = cell.feed_posts.values()
+    for post in cell.via_posts:
+        # In front of a feed or behind it, a solid via would seem to touch it.
+        apart = any(abs(post.y_m - feed.y_m) > post.radius_m + feed.radius_m for feed in feeds)
+        pillar(post, fc=(GREY, 0.25 if apart else 1))
+    for post in feeds:
+        pillar(post, color=VERMILION)
     axes.set(xlim=(-half, half), ylim=np.array([-0.15, 1.15]) * heights[-1])
     axes.set(title="From the side, not to scale", xlabel="x (mm)", ylabel="z (mm)")
     axes.grid(visible=False)

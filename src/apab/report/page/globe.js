@@ -125,6 +125,9 @@ class Globe {
     this.readout = box.querySelector("output");
     this.reachesBelow = mesh.radii.some((radius, node) => radius * mesh.directions[3 * node + 2] < -0.3);
     this.reset();
+    // The still picture goes only as this one is drawn, so that a screenshot never has neither.
+    box.hidden = false;
+    this.draw();
     this.listen(box);
   }
 
@@ -135,7 +138,7 @@ class Globe {
 
   listen(box) {
     const canvas = this.canvas;
-    new ResizeObserver(() => this.redraw()).observe(canvas);
+    new ResizeObserver(() => canvas.width === canvas.clientWidth * this.density || this.redraw()).observe(canvas);
     for (const button of box.querySelectorAll("button")) button.onclick = () => this.press(button.dataset.key);
     canvas.onkeydown = (event) => {
       const plain = !(event.ctrlKey || event.metaKey || event.altKey);
@@ -191,10 +194,14 @@ class Globe {
   redraw() {
     this.frame ||= requestAnimationFrame(() => {
       this.frame = 0;
-      if (!this.canvas.clientWidth) return;
-      this.rasterise();
-      this.paint();
+      this.draw();
     });
+  }
+
+  draw() {
+    if (!this.canvas.clientWidth) return;
+    this.rasterise();
+    this.paint();
   }
 
   // A function from space to the raster's x, y and depth.
@@ -304,9 +311,7 @@ class Globe {
 
 for (const figure of document.querySelectorAll("[data-globe]")) {
   const data = JSON.parse(figure.dataset.globe);
-  const box = figure.querySelector(".globe");
-  new Globe(box, data, await readMesh(data));
-  box.hidden = false;
+  new Globe(figure.querySelector(".globe"), data, await readMesh(data));
 }
 
 // Not every browser opens a folded call when a link leads into it.
