@@ -13,7 +13,9 @@ from apab.formats.project_file import Project
 from apab.pipeline import conclude, run_pipeline
 from apab.plots import canvas
 from apab.report.fields import shown
+from apab.report.summary import judgement
 from apab.runs.bundle import Run
+from apab.spec.requirement import Requirement
 from apab.tools.dispatcher import Dispatcher
 
 pytestmark = pytest.mark.usefixtures("drawn")
@@ -136,6 +138,32 @@ def test_a_key_figure_is_at_its_own_worst_and_not_where_the_margin_is(run, call,
     assert f"Realised gain {gain:.2f} dBi Worst" in summary
 
 
+def test_an_earlier_budget_is_listed_at_its_worst_and_without_the_far_ends_figure(
+    run, call, report
+):
+    band = {"freq_start_hz": 18e9, "freq_stop_hz": 22e9, "n_freq": 2, "atmosphere": "standard"}
+    link = ARRAY | LINK | band | {"freq_hz": 20e9, "range_m": 1e5}
+    first = call("system_evaluate", **link, requirements="eirp_dbw >= 0")
+    call("system_evaluate", **link | {"noise_figure_db": 4})
+    run.close()
+    worst, others = first["requirements"][0]["value"], report().text("others")
+    assert worst < first["eirp_dbw"] - 1
+    assert f"{first['id']} 5.00 dB {signed(first['margin_db'])} dB {worst:.2f} dBW met" in others
+
+
+@pytest.mark.parametrize(
+    ("requirement", "value", "row"),
+    [
+        ("pd >= 0.999999", 0.9999981, ("≥ 0.999999", "0.999998", "−9e-07")),
+        ("margin_db >= 3", 2.9981, ("≥ 3.00 dB", "2.998 dB", "−0.002 dB")),
+        ("pointing_error_deg < 0.005", 0.5, ("< 0.005°", "0.50°", "−0.49°")),
+        ("cost <= 250000", 1e5, ("≤ 250,000", "100,000", "150,000")),
+    ],
+)
+def test_rounding_hides_neither_a_limit_nor_a_near_miss(requirement, value, row):
+    assert judgement(Requirement.parse(requirement).judge(value))[2:5] == row
+
+
 def test_a_study_says_which_of_the_projects_requirements_it_was_not_given(write_project, report):
     path = write_project(requirements=["eirp_dbw >= 90", "margin_db >= 0"])
     study = {**LINK, "ny": 2, "freq_hz": 28e9, "method": "grid", "requirements": "margin_db >= 0"}
@@ -207,7 +235,8 @@ def test_a_failed_conversation_keeps_its_answers_drafts_tokens_and_cause(write_p
         run.close(failure.value)
     page = report()
     assert re.search(
-        "This run failed.* The server is down.* 1 figure that no", page.text("verdict")
+        "This run failed.* The server is down.* 1 figure that no.* 1 request went unanswered",
+        page.text("verdict"),
     )
     assert re.search(
         r"Request How much power\? Call 1 pattern_compute ✗ failed .* not accepted It takes 77.7 W"

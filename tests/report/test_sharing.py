@@ -6,6 +6,7 @@ import pytest
 from scripted_model import ScriptedModel
 
 from apab.agent.orchestrator import run_to_completion
+from apab.errors import ProviderError
 from apab.formats.project_file import Project
 from apab.pipeline import conclude
 from apab.runs.bundle import Run
@@ -67,3 +68,11 @@ def test_a_redacted_archives_report_is_redacted_even_in_its_own_workspace(record
     with zipfile.ZipFile("strict.zip") as archive:
         archive.extractall("unpacked")
     assert_shares_only(report(f"unpacked/{run.id}"), "strict")
+
+
+def test_a_strict_report_withholds_an_error_that_a_laxer_trace_holds(write_project, report):
+    path = write_project(llm={"redaction_mode": "strict"}, observability={"capture_mode": "none"})
+    with pytest.raises(ProviderError), Run(Project.load(path), "agent") as run:
+        run_to_completion("Design.", ScriptedModel(ProviderError("No Osprey here.")), run)
+    assert "Osprey" in (run.folder / "trace.jsonl").read_text("utf-8")
+    assert "Osprey" not in report("latest", "-o", "copy.html").source

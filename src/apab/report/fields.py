@@ -1,14 +1,13 @@
 """A result's or a design's fields, as the rows and tables of the report."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apab.plots.labels import minus, name_of
-from apab.spec.requirement import Requirement
 from apab.spec.units import unit_suffix
-from apab.spec.wording import format_value, is_place, unit_giver
+from apab.spec.wording import format_value, is_place, tabulated, unit_giver
 
 _MOST_ITEMS = 24
 _AZIMUTH_AT_BROADSIDE = re.compile(r"(?<=^θ 0°), φ [^,]*")
@@ -88,22 +87,8 @@ def shown(name: str, value: Any) -> str:
 
 
 def records_table(caption: str, records: Sequence[Mapping[str, Any]]) -> Table:
-    names = _keys(records)
-    rows = [
-        [
-            shown(_measured_as(name, record), record[name]) if name in record else ""
-            for name in names
-        ]
-        for record in records
-    ]
+    names, rows = tabulated((("", record) for record in records), shown)
     return Table(caption, list(map(name_of, names)), rows)
-
-
-def _measured_as(name: str, record: Mapping[str, Any]) -> str:
-    """What a conflict can achieve, and the values of a study's variable, are of another field."""
-    if name == "achievable":
-        return Requirement.parse(record["requirement"]).field
-    return str(record.get("name", name)) if name in ("low", "high", "step", "values") else name
 
 
 def sweep_table(result: Mapping[str, Any]) -> Table:
@@ -134,12 +119,10 @@ def _extremes(points: Sequence[Mapping[str, Any]], figures: Mapping[str, Any]) -
 
 
 def _matrix(name: str, rows: Mapping[str, Mapping[str, Any] | None]) -> Table:
-    columns = _keys(filter(None, rows.values()))
-    cells = [
-        [_heading(key), *(shown(unit_giver(name, key), (row or {}).get(c)) for c in columns)]
-        for key, row in rows.items()
-    ]
-    return Table(name_of(name), ["", *map(_heading, columns)], cells)
+    named = ((unit_giver(name, key), row or {}) for key, row in rows.items())
+    columns, cells = tabulated(named, shown)
+    labelled = [[_heading(key), *row] for key, row in zip(rows, cells, strict=True)]
+    return Table(name_of(name), ["", *map(_heading, columns)], labelled)
 
 
 def _entry(name: str, key: str, value: Any) -> str:
@@ -150,7 +133,3 @@ def _entry(name: str, key: str, value: Any) -> str:
 def _heading(key: str) -> str:
     """A key may be a requirement or an objective, which stays as it was written."""
     return name_of(key) if key.isidentifier() else key
-
-
-def _keys(records: Iterable[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(name for record in records for name in record))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from apab.plots.labels import name_of
 from apab.report.fields import shown
@@ -45,9 +45,25 @@ def key_figures(
     return found[:_MOST]
 
 
+def key_values(outcome: Outcome) -> dict[str, Any]:
+    """One result's own key figures, each at its worst."""
+    result, values = outcome.result, outcome.json
+    found = {
+        name: values[name] for name in KINDS[kind_of(values["id"])].key_figures if name in values
+    }
+    if not isinstance(result, DesignResult):
+        return found
+    worst = ((name, value) for name in found for value, _ in _values(_limit_on(name), [result]))
+    return {name: None if math.isinf(value) else value for name, value in worst}
+
+
+def _limit_on(name: str) -> Requirement:
+    return Requirement.parse(f"{name} {'<=' if name in _LESS_IS_BETTER else '>='} 0")
+
+
 def _at_its_worst(name: str, designs: Sequence[DesignResult]) -> KeyFigure | None:
     """Of every result that has the figure, and of every scan and frequency in each."""
-    limit = Requirement.parse(f"{name} {'<=' if name in _LESS_IS_BETTER else '>='} 0")
+    limit = _limit_on(name)
     candidates = list(_values(limit, designs))
     if not candidates:
         return None

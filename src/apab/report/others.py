@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from apab.report.chapters import Chapter, figures_of
 from apab.report.design import NOT_INPUTS, inputs_of
 from apab.report.fields import Table, records_table
 from apab.report.gallery import Gallery, Picture
+from apab.report.key_figures import key_values
 from apab.report.kinds import KINDS, views_of
 from apab.runs.records import canonical
 from apab.runs.store import Store, kind_of
@@ -30,7 +30,7 @@ class Others:
 def others(
     outcomes: Sequence[Outcome], reported: set[str], store: Store, gallery: Gallery
 ) -> Others:
-    results = {o.json["id"]: o.json for o in outcomes if kind_of(o.json.get("id") or "") in KINDS}
+    results = {o.json["id"]: o for o in outcomes if kind_of(o.json.get("id") or "") in KINDS}
     earlier = [design_id for design_id in results if design_id not in reported]
     tables = [
         _side_by_side(kind, [r for i, r in results.items() if kind_of(i) == kind], reported, store)
@@ -42,7 +42,7 @@ def others(
     pictures = [
         picture
         for design_id in undrawn[-_MOST_DRAWN:]
-        for picture in gallery.of(design_id, views_of(results[design_id])[:1])
+        for picture in gallery.of(design_id, views_of(results[design_id].json)[:1])
     ]
     pictures += [picture for each in plotted[-_MOST_PLOTTED:] for picture in gallery.of(each, ())]
     n_unshown = len(plotted[:-_MOST_PLOTTED]) + len(gallery.unattached[:-_MOST_PLOTTED])
@@ -69,19 +69,18 @@ def loose_chapters(gallery: Gallery) -> list[Chapter]:
     return found
 
 
-def _side_by_side(
-    kind: str, results: Sequence[dict[str, Any]], reported: set[str], store: Store
-) -> Table:
+def _side_by_side(kind: str, results: Sequence[Outcome], reported: set[str], store: Store) -> Table:
     """The inputs that differ among these results, and their key figures."""
     listed = results[-_MOST_ROWS:]
-    inputs = [store.get("design", result["id"]) for result in listed]
+    inputs = [store.get("design", outcome["id"]) for outcome in listed]
     names = dict.fromkeys(name for values in inputs for name in values if name not in NOT_INPUTS)
     varied = [name for name in names if len({canonical(each.get(name)) for each in inputs}) > 1]
     records = []
-    for result, values in zip(listed, inputs, strict=True):
+    for outcome, values in zip(listed, inputs, strict=True):
+        result = outcome.json
         record = {"design": result["id"] + " (above)" * (result["id"] in reported)}
         record |= {name: values.get(name, "–") for name in varied[:_MOST_INPUTS]}
-        record |= {name: result[name] for name in KINDS[kind].key_figures if name in result}
+        record |= key_values(outcome)
         if (met := result.get("requirements_met")) is not None:
             record["its_requirements"] = "met" if met else "NOT MET"
         records.append(record | {"warnings": len(result["warnings"])})

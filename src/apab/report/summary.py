@@ -12,7 +12,7 @@ from apab.spec.element import is_id
 from apab.spec.requirement import Requirement, Verdict
 from apab.spec.scan import ScanVolume
 from apab.spec.sweep import Sweep
-from apab.spec.wording import format_value, verdict_row
+from apab.spec.wording import extra_digits, format_number, verdict_row
 from apab.tools.cell_coverage import beyond_sweep
 from apab.tools.dispatcher import Outcome
 from apab.tools.result import DesignResult
@@ -32,10 +32,19 @@ class Judgement(NamedTuple):
 def judgement(verdict: Verdict) -> Judgement:
     requirement = Requirement.parse(verdict.requirement)
     sign = _SIGNS.get(requirement.comparison, requirement.comparison)
-    limit = minus(f"{sign} {format_value(requirement.field, float(requirement.limit))}")
-    value, margin = shown(requirement.field, verdict.value), minus(verdict_row(verdict)[2])
+    limit = minus(f"{sign} {_limit(requirement)}")
+    _, value, margin, _ = map(minus, verdict_row(verdict))
+    if verdict.value is None or not extra_digits(verdict):
+        value = shown(requirement.field, verdict.value)
     worst_at = shown("at", dict(verdict.worst_at)) if verdict.worst_at else ""
     return Judgement(verdict, name_of(requirement.field), limit, value, margin, worst_at)
+
+
+def _limit(requirement: Requirement) -> str:
+    """With digits added while they are not zeros, so that 0.999999 does not read as 1."""
+    texts = [format_number(requirement.field, requirement.limit, more) for more in range(4)]
+    numbers = [float(text.split()[0].rstrip("°").replace(",", "")) for text in texts]
+    return texts[numbers.index(numbers[-1])]
 
 
 def warnings(

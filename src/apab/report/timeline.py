@@ -1,9 +1,10 @@
 """A run's calls and its model's replies in order of time, with what each was given and gave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
+from apab.runs.redaction import REDACTED
 from apab.runs.summary import Step, Summary
 
 _MOST_STEPS = 600
@@ -25,15 +26,19 @@ def spans(bundle: Bundle, summary: Summary) -> list[Span]:
     scale = 100 / (max((step.start_s + step.duration_s for step in steps), default=0) or 1)
     failures = [step for step in steps[:-_MOST_STEPS] if step.error][:_MOST_STEPS]
     records = {call.span_id: call for call in bundle.calls or ()}
+    is_strict = bundle.calls is None and bundle.manifest.redaction_mode == "strict"
     found = []
     for step in failures + steps[-_MOST_STEPS:]:
         texts: list[str] = []
-        if step.call and (records or bundle.manifest.redaction_mode != "strict"):
+        if step.call and not is_strict:
             entry = bundle.audit[step.call - 1]
             record = records.get(entry.span_id)
             given = record.arguments if record else entry.arguments
             result = encode(record.result).decode() if record else entry.result_summary
             texts = [_shortened(encode(given).decode()), "" if step.error else _shortened(result)]
+        elif is_strict and step.error and not step.call:
+            # It comes from the trace, which a laxer capture_mode leaves in full.
+            step = replace(step, error=REDACTED)
         place = (round(step.start_s * scale, 2), round(step.duration_s * scale, 2))
         found.append(Span(step, *place, *texts))
     return found

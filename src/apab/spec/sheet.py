@@ -1,13 +1,20 @@
 """Fields laid out for reading: as HTML in a notebook, and as text anywhere else."""
 
 import base64
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from apab.spec.requirement import Verdict
 from apab.spec.table import STYLES, Line, Table, Tone, as_html, printable, wrapped
-from apab.spec.wording import VERDICT_HEADINGS, format_value, is_place, unit_giver, verdict_row
+from apab.spec.wording import (
+    VERDICT_HEADINGS,
+    format_value,
+    is_place,
+    tabulated,
+    unit_giver,
+    verdict_row,
+)
 
 _TEXT_WIDTH = 100
 _MOST_IN_A_LINE = 3
@@ -115,13 +122,11 @@ def _own_tables(name: str, value: Any) -> Iterator[Table]:
         case [{"item": _, "value": _}, *_]:
             yield _budget_table(value)
         case [dict(), *_]:
-            columns = _names(value)
-            rows = [_cells(name, columns, entry) for entry in value]
-            yield Table(columns, rows, title=name)
+            yield Table(*tabulated(((name, entry) for entry in value), format_value), title=name)
         case dict() if value and all(isinstance(entry, dict) for entry in value.values()):
-            columns = _names(value.values())
-            rows = [[k, *_cells(unit_giver(name, k), columns, v)] for k, v in value.items()]
-            yield Table([name, *columns], rows)
+            named = ((unit_giver(name, key), entry) for key, entry in value.items())
+            columns, rows = tabulated(named, format_value)
+            yield Table([name, *columns], [[k, *row] for k, row in zip(value, rows, strict=True)])
         case dict() if not _fits_a_line(value):
             yield from _tables(name, value, within=name)
 
@@ -131,14 +136,6 @@ def _fits_a_line(entries: dict[str, Any]) -> bool:
         name.isidentifier() and isinstance(value, float | None) for name, value in entries.items()
     )
     return is_place(entries) or (len(entries) <= _MOST_IN_A_LINE and all(figures))
-
-
-def _names(entries: Iterable[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(name for entry in entries for name in entry))
-
-
-def _cells(within: str, columns: Sequence[str], entry: Mapping[str, Any]) -> list[str]:
-    return [format_value(unit_giver(within, c), entry[c]) if c in entry else "" for c in columns]
 
 
 def _budget_table(lines: Sequence[Mapping[str, Any]]) -> Table:
