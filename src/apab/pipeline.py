@@ -10,6 +10,7 @@ from apab.report.html import REPORT, render_report
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
+from apab.spec.figures import HIGHER_IS_BETTER
 from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Requirement, Verdict
 from apab.spec.sheet import Displayed, Sheet, verdict_table
@@ -97,10 +98,17 @@ def plan(config: ProjectConfig) -> list[Step]:
         if path:
             designs += [Step("beam_table", "io_export", {"output_path": path}, {"design": _BEAMS})]
     if config.tolerance:
-        limits = [limit.text for limit in _limits_on_trials(config.requirements)]
-        arguments = sections["tolerance"] | {"requirements": limits}
-        designs += [Step("tolerance", _TOLERANCE, arguments, {"design": _ARRAY})]
+        designs += [_tolerance_step(config, sections["tolerance"])]
     return designs + plots
+
+
+def _tolerance_step(config: ProjectConfig, section: Mapping[str, Any]) -> Step:
+    """A yield must hold where the array works, so it starts from the budget or the beams."""
+    volumes = {_SYSTEM: config.system, _BEAMS: config.beams, _ARRAY: config.tolerance}
+    spread = [tool for tool, each in volumes.items() if each and (each.has_scan or each.has_band)]
+    limits = _limits_on_trials(config.requirements, both_sides=not spread)
+    arguments = {**section, "requirements": [limit.text for limit in limits]}
+    return Step("tolerance", _TOLERANCE, arguments, {"design": [*spread, _ARRAY][0]})
 
 
 def _steering(config: ProjectConfig) -> dict[str, float]:
@@ -135,10 +143,15 @@ def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
     return [_unless_partial(verdict, required, design) for verdict in verdicts]
 
 
-def _limits_on_trials(texts: Iterable[str]) -> list[Requirement]:
-    """Yield is the share of trials that meet these."""
+def _limits_on_trials(texts: Iterable[str], both_sides: bool = False) -> list[Requirement]:
+    """Yield is the share of trials that meet these. Over a scan, a trial keeps only its worst."""
     figures = {*ToleranceResult.figure_names()} - {"yield_pct", "n_trials"}
-    return [limit for limit in map(Requirement.parse, texts) if limit.field in figures]
+    return [
+        limit
+        for limit in map(Requirement.parse, texts)
+        if limit.field in figures
+        and (both_sides or limit.comparison[0] == "<>"[limit.field in HIGHER_IS_BETTER])
+    ]
 
 
 def _unless_partial(

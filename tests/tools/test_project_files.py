@@ -45,6 +45,18 @@ def test_beams_and_tolerances_are_judged_with_the_rest(write_project, folder):
     assert [int(row["phase_code"]) for row in rows[::8]] == [0, 3, 2, 1, 0, 3, 2, 1]
 
 
+@pytest.mark.parametrize(("own", "yield_pct"), [({}, 0), ({"theta_deg": [0]}, 100)])
+def test_a_yield_covers_the_budgets_scan_unless_it_has_its_own(write_project, own, yield_pct):
+    # 64 half-wave cells have 4πA/λ² = 23 dBi at broadside, and 3 dB less at 60°.
+    file = write_project(
+        array=ARRAY,
+        system=LINK | {"az_deg": [0, 60]},
+        tolerance={"phase_error_deg": 1, "n_trials": 4} | own,
+        requirements=["realized_gain_dbi >= 22", "realized_gain_dbi <= 30", "yield_pct >= 90"],
+    )
+    assert without_plots(file)[1][-1].value == yield_pct
+
+
 @pytest.mark.parametrize(
     ("sections", "field"),
     [

@@ -14,6 +14,7 @@ from apab.plots.canvas import BLUE, GREY, ON_A_MAP, colour_bar, legend_below
 from apab.plots.pattern import title
 
 _MAX_DISCS = 5000
+_MOST_ASPECT = 6
 _MAX_MILLIMETRES_M = 3.0
 _PHASE_TICKS = (-180, -90, 0, 90, 180)
 
@@ -75,7 +76,7 @@ def _map(axes: Axes, pattern: ArrayPattern, places: Reals, unit_m: float, values
     else:
         spacing = max(np.sqrt(sizes.prod() / count) / 1.3, sizes.max() / count)
     limits = [(axis.min() - spacing / 1.5, axis.max() + spacing / 1.5) for axis in places]
-    slender = not 0.4 < np.ptp(limits[0]) / np.ptp(limits[1]) < 2.5
+    slender = not 1 / _MOST_ASPECT < np.ptp(limits[0]) / np.ptp(limits[1]) < _MOST_ASPECT
     marks: Any
     if grid and (count > _MAX_DISCS or slender):
         table = np.full(grid.shape, np.nan)

@@ -5,6 +5,7 @@ import re
 from apab.spec.units import unit_suffix, unit_symbol
 
 _NAMES = {
+    "az_deg": "Scan azimuth",
     "band_cut_off": "Band reaches the end of the sweep",
     "band_high_hz": "Top of the −10 dB band",
     "band_low_hz": "Bottom of the −10 dB band",
@@ -17,6 +18,7 @@ _NAMES = {
     "dx_m": "Pitch in x",
     "dy_m": "Pitch in y",
     "ebn0_db": "Eb/N₀",
+    "el_deg": "Scan elevation",
     "freq_start_hz": "Lowest frequency",
     "freq_stop_hz": "Highest frequency",
     "hpbw_cross_plane_deg": "Beamwidth, cross plane",
@@ -34,6 +36,7 @@ _NAMES = {
     "pd_required": "Required probability of detection",
     "pfa": "Probability of false alarm",
     "rx_power_dbw": "Received power",
+    "scan_directions": "Scan (θ, φ), degrees",
     "scan_volume_cut_off": "Scan volume reaches the end of the sweep",
     "scan_volume_hz": "Frequency of the scan volume",
     "sensitivity": "Share of variance due to each variable",

@@ -34,7 +34,7 @@ def draw_bands(figure: Figure, pattern: ArrayPattern, ensemble: Ensemble) -> Non
     figure.suptitle(title(pattern))
 
 
-def draw_histograms(figure: Figure, trials: Mapping[str, Reals]) -> None:
+def draw_histograms(figure: Figure, trials: Mapping[str, Reals], at_worst: bool) -> None:
     names = [name for name in FIGURES if name in trials]
     panels = figure.subplots(1, len(names), sharey=True)
     figure.set_figheight(3.2)
@@ -47,4 +47,5 @@ def draw_histograms(figure: Figure, trials: Mapping[str, Reals]) -> None:
         axes.locator_params(axis="x", nbins=4)
     panels[0].set_ylabel("Trials")
     legend_below(figure)
-    figure.suptitle(f"{len(trials[names[0]]):,} trials with random errors")
+    where = ", each at its worst direction and frequency" * at_worst
+    figure.suptitle(f"{len(trials[names[0]]):,} trials with random errors{where}")

@@ -23,7 +23,7 @@ _CAPTIONS = {
     "3d": "The pattern in three dimensions",
     "array": "The pattern in all directions, and the amplitudes that make it",
     "band": "Figures over the band",
-    "bands": "The spread of the pattern under random errors",
+    "bands": "The spread under random errors of this one beam",
     "budget": "The budget",
     "cell": "The cell's response",
     "cuts": "Cuts through the main beam",

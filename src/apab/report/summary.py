@@ -26,7 +26,7 @@ class Judgement(NamedTuple):
     limit: str
     value: str
     margin: str
-    worst_at: str
+    where: str
 
 
 def judgement(verdict: Verdict) -> Judgement:
@@ -36,8 +36,10 @@ def judgement(verdict: Verdict) -> Judgement:
     _, value, margin, _ = map(minus, verdict_row(verdict))
     if verdict.value is None or not extra_digits(verdict):
         value = shown(requirement.field, verdict.value)
-    worst_at = shown("at", dict(verdict.worst_at)) if verdict.worst_at else ""
-    return Judgement(verdict, name_of(requirement.field), limit, value, margin, worst_at)
+    where = f"worst at {shown('at', dict(verdict.worst_at))}" if verdict.worst_at else ""
+    if kind_of(verdict.design or "") == "tolerance":
+        where = "with random errors"
+    return Judgement(verdict, name_of(requirement.field), limit, value, margin, where)
 
 
 def _limit(requirement: Requirement) -> str:

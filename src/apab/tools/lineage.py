@@ -14,8 +14,6 @@ from apab.tools.result import DesignResult
 
 _STEERING = {"steer_theta_deg", "steer_phi_deg"}
 _BAND = ("freq_start_hz", "freq_stop_hz", "retune")
-_OWN_DIRECTIONS = ScanVolume.model_fields.keys() - {*_BAND, "n_freq", "phi_deg"}
-"""With any of these, a result does not depend on where its array was steered."""
 
 
 def last_antenna(results: Sequence[DesignResult], store: Store) -> list[DesignResult]:
@@ -46,8 +44,9 @@ def _agreeing(
     for result in reversed(results):
         fields = store.get("design", result.id)
         aspects = aspects_of(kind_of(result.id), fields)
-        if "steering" in known and any(map(fields.get, _OWN_DIRECTIONS)):
-            aspects.pop("steering", None)
+        # A result with directions of its own holds wherever a later one steers the array.
+        if "steering" in known and "steering" in aspects and ScanVolume.restore(fields).sets_theta:
+            del aspects["steering"]
         if all(known.get(name, value) == value for name, value in aspects.items()):
             known |= aspects
             kept.append(result)

@@ -32,6 +32,7 @@ def check_project(config: ProjectConfig) -> list[str]:
     if array and config.tolerance:
         with in_section("tolerance"):
             config.tolerance.check_position_error(array.wavelength_m)
+            config.tolerance.check_size(array)
     if array and system:
         with in_section("system"):
             _check_system(array, system)
@@ -49,7 +50,7 @@ def check_project(config: ProjectConfig) -> list[str]:
         return []
     if not config.array_uses_cell:
         return [f"The array's element is {array.element}, not this file's unit cell."]
-    return list(beyond_sweep(sweep, array, filter(None, (config.beams, system))))
+    return list(beyond_sweep(sweep, array, filter(None, (config.beams, config.tolerance, system))))
 
 
 def _check_system(array: ArrayDesign, system: SystemSection) -> None:

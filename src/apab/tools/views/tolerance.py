@@ -3,6 +3,7 @@
 from apab.array.ensemble import Ensemble
 from apab.formats.hdf5 import read_arrays
 from apab.plots.tolerance import draw_bands, draw_histograms
+from apab.spec.scan import ScanVolume
 from apab.spec.tolerance import Tolerances
 from apab.tools.designs import stored_pattern
 from apab.tools.picture import Drawing
@@ -17,7 +18,8 @@ def _bands(design_id: str, call: Call) -> Drawing:
 
 def _histograms(design_id: str, call: Call) -> Drawing:
     trials = read_arrays(call.run.store.data_path(design_id))
-    return lambda figure: draw_histograms(figure, trials)
+    volume = ScanVolume.restore(call.run.store.get("design", design_id))
+    return lambda figure: draw_histograms(figure, trials, volume.has_scan or volume.has_band)
 
 
 VIEWS = {"bands": _bands, "histograms": _histograms}
