@@ -18,6 +18,9 @@ from unitcell.cells import (
 
 from apab.constants import SPEED_OF_LIGHT
 from apab.spec.cell import UnitCell
+from apab.unitcell import TOLERANCE
+from apab.unitcell.lattice import ScanPoints, wavenumber
+from apab.unitcell.solvers import converge
 
 few = settings(derandomize=True, deadline=None, max_examples=4)
 
@@ -135,9 +138,13 @@ def test_dual_fed_stacked_patch_is_lossless_and_reciprocal(freq_hz, theta, phi):
         patches=[patch(3.3, 3.4), patch(3.6, 3.2, 0.2, -0.1, on=1)],
         feeds=[probe(0.9), probe(0.1, -0.8)],
     )
-    forward, backward = (solve(cell, freq_hz, angle, phi) for angle in (theta, -theta))
-    assert outgoing_power(forward) == pytest.approx(1, abs=1e-6)
-    assert np.abs(forward.S - backward.S.mT).max() < 1e-6
+    # So few points are each solved in full, with no use of reciprocity.
+    points = ScanPoints.of(
+        wavenumber(freq_hz), np.sin(np.radians([theta, -theta])), np.radians(phi)
+    )
+    forward, backward = converge(cell, points, None, TOLERANCE, lambda _: None).scattering
+    assert (np.abs(forward) ** 2).sum(axis=0) == pytest.approx(1, abs=1e-6)
+    assert np.abs(forward - backward.T).max() < 1e-6
 
 
 def test_a_probe_may_pass_beside_a_lower_patch():
