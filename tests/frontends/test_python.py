@@ -1,6 +1,7 @@
 """The package's own names, and what a notebook shows."""
 
 import base64
+import pickle
 import traceback
 from html.parser import HTMLParser
 
@@ -10,7 +11,7 @@ from samples import ARRAY, CELL, LINK, SWEEP, read_bundle
 
 import apab
 from apab.array import ArrayPattern
-from apab.errors import InputError
+from apab.errors import ApabError, InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.cell import Sweep, UnitCell
 from apab.spec.link import Link
@@ -64,6 +65,11 @@ def test_a_call_is_a_sealed_run_and_its_outcome_stands_for_its_id(folder):
     plot = apab.call("pattern_plot_cuts", design=pattern)
     assert Shown(plot).pictures == [(folder / plot["output_path"]).read_bytes()]
     assert len(repr(plot)) < 300
+    with pytest.raises(InputError, match="design: pattern_plot_cuts gives no id"):
+        apab.call("pattern_compute", design=plot)
+    for outcome in (pattern, plot):
+        assert dict(outcome) == outcome.json
+        assert pickle.loads(pickle.dumps(outcome)) == outcome
 
 
 def test_a_session_keeps_one_bundle_through_a_mistake(folder):
@@ -73,6 +79,19 @@ def test_a_session_keeps_one_bundle_through_a_mistake(folder):
         assert session.call("project_init", name="second")["path"].endswith("apab.yaml")
     assert len(traceback.extract_tb(raised.tb)) == 2
     assert [entry["status"] for entry in read_bundle(folder).audit] == ["error", "ok"]
+
+
+def test_a_closed_session_writes_nothing(folder):
+    with apab.Session() as session:
+        pattern = session.call("pattern_compute", **ARRAY)
+    with pytest.raises(ApabError, match="is closed"):
+        session.call("io_export", design=pattern, output_path="late.csv")
+    assert not list(folder.rglob("late.csv"))
+
+
+def test_a_session_that_is_never_closed_is_sealed(folder):
+    apab.Session().call("emtool_list_adapters")
+    assert read_bundle(folder).manifest["status"] == "completed"
 
 
 def test_a_projects_conclusion_shows_its_verdicts_first(write_project):

@@ -1,6 +1,6 @@
 """A call that succeeded, as every frontend gets it."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, KeysView
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from apab.tools.tool import Tool
 
 @dataclass(frozen=True, repr=False)
 class Outcome(Displayed):
-    """`outcome["name"]` is a field of its result."""
+    """`outcome["name"]` is a field of its result, and `dict(outcome)` has them all."""
 
     tool: Tool
     result: Result
@@ -51,8 +51,15 @@ class Outcome(Displayed):
             raise KeyError(f"{self.tool.name} gave no {name}; {suggest(str(name), self.json)}")
         return self.json[name]
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.json
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.json)
+
+    def keys(self) -> KeysView[str]:
+        return self.json.keys()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A tool cannot be pickled, as it has taken its function's name."""
+        return self.recorded, (self.tool.name, self.json, self.png, self.duration_s, self.cached)
 
     def __repr__(self) -> str:
         return f"<Outcome of {self.tool.name}: {self.json}>"
