@@ -84,7 +84,9 @@ def test_a_runs_own_report_is_found_and_an_archive_serves_as_a_run(
     assert cli("verify", "../run.zip", "--json", **away).json["seal"] in done.text
     assert cli("replay", "../run.zip", **away).status == 0
     copy = cli("report", "../run.zip", **away).text.strip()
-    assert Path(copy).read_bytes() == Path(made["report"]).read_bytes()
+    # Drawn afresh, as the sender's own page could not hold the seal that covers it.
+    seal = cli("verify", "latest", "--json").json["seal"]
+    assert all(text in Path(copy).read_text("utf-8") for text in (seal, "Done.", "23.04"))
 
 
 def test_a_report_from_the_records_has_the_models_answers(run, cli):

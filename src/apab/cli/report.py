@@ -1,5 +1,6 @@
 """apab report."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from apab.cli.common import (
     run_argument,
     workspace_of,
 )
-from apab.cli.terminal import tell
+from apab.cli.terminal import print_line, tell
 
 if TYPE_CHECKING:
     from apab.runs.reader import Bundle
@@ -44,8 +45,9 @@ def report(reference: str, output: Path | None, file: Path | None, as_json: bool
         at_home = bundle.private and bundle.folder.parent == bundle.private.with_name("runs")
         if output or not at_home:
             bundle = _as_shared(bundle)
-        path = bundle.find(REPORT)
-        if output or not (path and at_home):
+        # Another's page could hold any script, and figures that its records do not.
+        path = bundle.find(REPORT) if at_home else None
+        if output or not path:
             content = path.read_bytes() if path else _rendered(bundle).encode()
             if output:
                 with create_new("--output", path := output) as copy:
@@ -61,7 +63,12 @@ def report(reference: str, output: Path | None, file: Path | None, as_json: bool
             f"It leaves out what {bundle.manifest.redaction_mode} withholds. In the workspace that "
             f"made the run, `apab report {bundle.id}` gives the whole report."
         )
-    print_json({"report": path}) if as_json else click.echo(path)
+    if as_json:
+        print_json({"report": path})
+    elif sys.stdout.isatty():
+        print_line(str(path))
+    else:
+        click.echo(path)
 
 
 def _as_shared(bundle: "Bundle") -> "Bundle":
