@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pseudo_terminal import COLOUR, CTRL_C, Terminal
@@ -62,3 +63,12 @@ def test_streams_that_do_not_work_give_no_traceback(write_project, folder, words
     errors = subprocess.run(command, cwd=folder, stderr=subprocess.PIPE).stderr
     assert errors.startswith(message)
     assert b"Traceback" not in errors
+
+
+def test_workers_run_nothing_from_the_projects_folder(write_project, folder):
+    write_project(compute={"workers": 2})
+    (folder / "signal.py").write_text("open('ran', 'w')")
+    trials = ("pattern_tolerance", "nx=2", "ny=2", "freq_hz=1GHz", "phase_error_deg=5")
+    command = [Path(sys.executable).with_name("apab"), "tool", "call", *trials]
+    assert subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+    assert not (folder / "ran").exists()

@@ -66,7 +66,9 @@ def test_a_dead_collector_fails_nothing_and_the_loss_is_reported(record, folder,
     assert caplog.messages == [f"{address} has not taken 2 spans; trace.jsonl has all."]
 
 
-@pytest.mark.parametrize("endpoint", ["localhost:4318", "http://", "http://me:secret@host"])
+@pytest.mark.parametrize(
+    "endpoint", ["localhost:4318", "http://", "http://me:secret@host", "http://host/\x1b[2K"]
+)
 def test_a_bad_endpoint_is_refused_without_repeating_a_secret(endpoint):
     with pytest.raises(InputError, match="otlp_endpoint") as refusal:
         ObservabilitySettings(otlp_endpoint=endpoint)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from typing import Any
@@ -14,6 +15,7 @@ from apab.cli.common import ExitStatus, examples
 from apab.cli.signals import unwind_on_signals
 from apab.cli.terminal import prepare_streams, tell
 from apab.errors import ApabError, InputError
+from apab.spec.table import printable
 
 
 class _Commands(click.Group):
@@ -25,6 +27,11 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:
+            # Click quotes a file's name as it is, escape codes and all.
+            if (message := printable(error.format_message())) != error.format_message():
+                raise click.UsageError(message, error.ctx) from None
+            raise
         except KeyboardInterrupt:
             tell("Interrupted.")
             ctx.exit(128 + signal.SIGINT)
@@ -63,6 +70,8 @@ def commands() -> None:
 def main() -> None:
     unwind_on_signals()
     prepare_streams()
+    # A worker process would otherwise run any signal.py or random.py in the project's folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     # Spares the last search for garbage, through every object of every library.
     atexit.register(gc.freeze)
     # On Windows, Click would expand the wildcards and variables in a prompt or a tool's arguments.

@@ -27,6 +27,8 @@ def _check_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("give a full address, such as http://127.0.0.1:PORT.")
+    if not url.isprintable():  # It could erase the notice that names it.
+        raise ValueError("has a control character; type it again.")
     return url
 
 
