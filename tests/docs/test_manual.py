@@ -28,6 +28,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = ROOT / "examples/mmwave_28ghz.yaml"
 RUN = ("bash", "python", "yaml", "json", "toml", "output")
 SHOWN = ("sh", "console", "text", "powershell", "")
+ASKS_A_MODEL = "apab doctor|apab design|--prompt|load_provider"
 
 
 def tokens(page):
@@ -101,11 +102,9 @@ def reader(page, folder, ollama, monkeypatch, capsys):
     """A page that does not start a project finds the example, with a model and an earlier run."""
     monkeypatch.chdir(folder)
     shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("workspace"))
-    typed = "".join(token.content for *_, token in fences(page, ["bash"]))
+    typed = "".join(token.content for *_, token in fences(page, ["bash", "python"]))
     if "apab init" in typed:
-        assert not re.search("apab doctor|apab design|--prompt", typed), (
-            "It would ask a real model."
-        )
+        assert not re.search(ASKS_A_MODEL, typed), "It would ask a real model."
     else:
         example = EXAMPLE.read_text(encoding="utf-8")
         Path("apab.yaml").write_text(f"{example}\nllm: {json.dumps(ollama.settings)}\n", "utf-8")

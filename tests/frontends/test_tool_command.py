@@ -16,6 +16,7 @@ YAML = "nx: 8\r\nny: 8\r\nfreq_hz: 28 GHz\r\n"
         (["--args", json.dumps(ARRAY)], ""),
         (["--args", "{nx: 8, ny: 8, freq_hz: 28 GHz}"], ""),  # As PowerShell 5 strips it.
         (["NX=8", "ny=8", "freq_hz=28GHz", "taper=uniform", "phase_bits=null"], ""),
+        (["--args", "{nx: 8, ny: 2}", "--args", "{ny: 8, freq_hz: 28 GHz}"], ""),
         (["--args-file", "-"], YAML.encode("utf-16")),
         (["--args-file", "-"], json.dumps(ARRAY, indent="\t").encode("utf-8-sig")),
         (["--args-file", "-", "--args", "{nx: 8, ny: 2}", "ny=8"], YAML.replace("8\r", "3\r")),
@@ -34,6 +35,8 @@ def test_each_way_of_giving_arguments(quick, folder, words, stdin):
         ("failed_elements=3,4", [3, 4]),
         ("failed_elements=[3, 4]", [3, 4]),
         ("failed_elements=[]", []),
+        ("ring_radii_m=0,5mm", [0, "5mm"]),
+        ("feed_phases_deg=10,0,90deg", [10, 0, "90deg"]),
         ("null_directions=[40,0],[20,90]", [[40, 0], [20, 90]]),
         (
             "requirements=n_elements >= 3,directivity_dbi<9",
@@ -54,6 +57,10 @@ def test_a_word_is_read_as_its_field_asks(quick, folder, word, value):
     [
         (["freq_hz=28", "GHz"], "'GHz': write FIELD=VALUE, in quotes"),
         (["nx=8", "NX=4"], "nx = '4': is given twice"),
+        (["ring_radii_m=0.5,1,2cm"], "give each item its unit, as a bare number is in m"),
+        (["failed_elements=1,000"], "write 1000 for 1,000"),
+        (["--args", r'weights: "C:\data\w.csv"'], "backslashes in single quotes"),
+        (["--args-file", "\x1b]0;title\a"], "']0;title'"),
         (["nx="], "write FIELD=VALUE"),
         (["element=\udcff"], "UTF-8"),
         (["--args", "{nx: 8"], "close each bracket"),
@@ -82,6 +89,7 @@ def test_borrowed_arguments_are_shown_under_the_tool_that_describes_them(quick):
     own, _, borrowed = quick("tool", "show", "system_optimize").stdout.partition("As for pattern_c")
     assert "variables[].low" in own
     assert "uniform, taylor" in borrowed
+    assert "docs/trade-studies.md, docs/links.md, docs/radar.md, docs/arrays.md" in borrowed
     shown = json.loads(quick("tool", "show", "system_optimize", "--json").stdout)
     lenders = {each["name"]: each["lender"] for each in shown["arguments"]}
     assert (lenders["variables"], lenders["range_m"]) == (None, "system_evaluate")

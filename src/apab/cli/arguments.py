@@ -1,21 +1,26 @@
 """A tool's arguments, from a document or from FIELD=VALUE words."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from apab.errors import MISSING, InputError
 from apab.formats.yaml import read_yaml
+from apab.spec.units import NUMBER, parse_quantity, unit_symbol
 from apab.tools.reference import arguments
 from apab.tools.registry import find_tool
 
 _MAX_BYTES = 16 << 20
 
 
-def read_document(option: str, content: str | bytes | None) -> dict[str, Any]:
-    if content is None:
-        return {}
+def read_documents(option: str, contents: Sequence[str | bytes]) -> dict[str, Any]:
+    """A later one's fields override an earlier one's."""
+    return {k: v for content in contents for k, v in _read_document(option, content).items()}
+
+
+def _read_document(option: str, content: str | bytes) -> dict[str, Any]:
     # YAML takes JSON too, but a hundred times more slowly, and mistakes its escaped characters.
     try:
         fields = json.loads(content, object_pairs_hook=_unique)
@@ -54,9 +59,28 @@ def _value(name: str, text: str, kind: str | None) -> object:
         with suppress(ValueError, RecursionError):
             return json.loads(text)
         return text  # Such as 28GHz, which the field itself reads.
+    return _items(name, text)
+
+
+def _items(name: str, text: str) -> object:
+    if re.search(r"\d,0\d", text):
+        remedy = "a comma ends an item; write 1000 for 1,000, and 2.05 for 2,05."
+        raise InputError(name, text, remedy)
+    if _has_one_unit_for_all(name, text):
+        remedy = f"give each item its unit, as a bare number is in {unit_symbol(name)}."
+        raise InputError(name, text, remedy)
     items = read_yaml(name, f"[{text}]")
     bracketed = isinstance(items, list) and len(items) == 1 and isinstance(items[0], list)
     return items[0] if bracketed else items
+
+
+def _has_one_unit_for_all(name: str, text: str) -> bool:
+    """As in 5,10,15mm, whose 5 and 10 would be metres."""
+    *earlier, last = (item.strip("[] ") for item in text.split(","))
+    with suppress(ValueError):
+        unit = re.sub(f"^{NUMBER}", "1", last)
+        return parse_quantity(unit, name) != 1 and any(map(float, earlier))
+    return False
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -44,12 +44,12 @@ def list_tools(as_json: bool) -> None:
 @loading()
 def show(name: str, as_json: bool) -> None:
     """List all of one tool's arguments."""
-    from apab.tools.reference import arguments, reference_sheet
+    from apab.tools.reference import arguments, manual_pages, reference_sheet
     from apab.tools.registry import find_tool
 
     tool = find_tool(name)
     if as_json:
-        print_json(_described(tool) | {"arguments": arguments(tool)})
+        print_json(_described(tool) | {"arguments": arguments(tool), "manual": manual_pages(tool)})
     else:
         print_fitted(reference_sheet(tool))
 
@@ -60,15 +60,19 @@ def show(name: str, as_json: bool) -> None:
         "apab tool call pattern_sweep nx=8 ny=8 freq_hz=28GHz theta_deg=0,30,60",
         'apab tool call pattern_compute --args "{nx: 8, ny: 8, freq_hz: 28 GHz}"',
         note="`apab tool show NAME` lists the fields. FIELD=VALUE overrides --args, which "
-        "overrides --args-file. FIELD=null clears a field of an earlier design.",
+        "overrides --args-file. Either option may be repeated. FIELD=null clears a field of an "
+        "earlier design.",
     )
 )
 @_name_argument
 @click.argument("pairs", nargs=-1, metavar="[FIELD=VALUE]...", shell_complete=candidates.pairs)
-@click.option("--args", "text", metavar="JSON", help="The arguments, as JSON or YAML.")
+@click.option(
+    "--args", "texts", multiple=True, metavar="JSON", help="The arguments, as JSON or YAML."
+)
 @click.option(
     "--args-file",
-    "source",
+    "sources",
+    multiple=True,
     type=click.File("rb"),
     metavar="FILE",
     help="The same from a file, or from standard input if it is -.",
@@ -78,22 +82,22 @@ def show(name: str, as_json: bool) -> None:
 def call(
     name: str,
     pairs: tuple[str, ...],
-    text: str | None,
-    source: BinaryIO | None,
+    texts: tuple[str, ...],
+    sources: tuple[BinaryIO, ...],
     file: Path | None,
     as_json: bool,
 ) -> None:
     """Call one tool. Its result is tables on a terminal, and JSON in a pipe."""
-    content = source.read() if source else None  # It may be typed, so nothing is drawn yet.
+    contents = [source.read() for source in sources]  # It may be typed, so nothing is drawn yet.
     with Activity(name) as activity:
         with loading():
-            from apab.cli.arguments import read_document, read_pairs
+            from apab.cli.arguments import read_documents, read_pairs
             from apab.cli.watchers import ToolWatcher
             from apab.formats.project_file import Project
             from apab.runs.bundle import Run
             from apab.tools.dispatcher import Dispatcher
 
-            arguments = read_document("--args-file", content) | read_document("--args", text)
+            arguments = read_documents("--args-file", contents) | read_documents("--args", texts)
             arguments |= read_pairs(name, pairs)
         with Run(Project.load(file), "tool") as run:
             outcome = Dispatcher(run).call(name, arguments, ToolWatcher(activity))

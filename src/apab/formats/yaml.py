@@ -19,6 +19,8 @@ def read_yaml(source: str, content: str | bytes) -> Any:
         mark = error.problem_mark or error.context_mark
         place = f"{source}, line {mark.line + 1}" if mark else source
         remedy = "Indent with spaces, close each bracket, and name each field once."
+        if "escape" in str(error.problem):
+            remedy = "Put a path that has backslashes in single quotes, or in none."
         raise InputError(place, MISSING, f"not valid YAML: {error.problem}. {remedy}") from None
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         remedy = f"not valid YAML in UTF-8: {str(error).splitlines()[0]}."

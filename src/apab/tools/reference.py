@@ -1,5 +1,6 @@
 """A tool's arguments as people read them: every one, with those that it borrows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -17,6 +18,18 @@ _KINDS = {
     "boolean": ("true or false", "switches"),
     "string": ("text", "texts"),
     "object": ("fields", "entries"),
+}
+# A model's schema has room for few words, so people are sent on. The first pattern that fits holds.
+_PAGES = {
+    ".*plot_": ("report",),
+    "edgefem_|unit_cell_": ("unit-cell", "finite-elements"),
+    "pattern_compute": ("arrays",),
+    "pattern_(sweep|tolerance)": ("sweeps",),
+    "pattern_": ("weights",),
+    "system_evaluate": ("links", "radar", "trade-studies"),
+    "system_": ("trade-studies",),
+    "io_|emtool_": ("files",),
+    "": ("project-file",),
 }
 
 
@@ -44,6 +57,13 @@ def arguments(tool: Tool) -> list[Argument]:
     return list(found.values())
 
 
+def manual_pages(tool: Tool) -> list[str]:
+    """Those that explain its arguments: its own, and then each lender's."""
+    own = next(pages for names, pages in _PAGES.items() if re.match(names, tool.name))
+    lent = (page for lender in tool.borrows for page in manual_pages(find_tool(lender)))
+    return list(dict.fromkeys([*(f"docs/{page}.md" for page in own), *lent]))
+
+
 def reference_sheet(tool: Tool) -> Sheet:
     tables = []
     for lender, group in groupby(arguments(tool), lambda argument: argument.lender):
@@ -53,7 +73,8 @@ def reference_sheet(tool: Tool) -> Sheet:
         ]
         title = f"As for {lender}" if lender else f"{tool.name}: {tool.description}"
         tables.append(Table(("Argument", "Kind", "Meaning"), rows, title=title))
-    return Sheet(tables or [Table((tool.name,), [(f"{tool.description} It takes no arguments.",)])])
+    tables = tables or [Table((tool.name,), [(f"{tool.description} It takes no arguments.",)])]
+    return Sheet(tables, paths=[("Explained in APAB's manual", ", ".join(manual_pages(tool)))])
 
 
 def _described(schema: dict[str, Any], prefix: str = "") -> Iterator[Argument]:
