@@ -6,9 +6,10 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from apab.array import ArrayPattern
+from apab.array import ArrayPattern, Parts
 from apab.array.batch.plain import BATCH_FIGURES, ArrayBatch, is_plain
 from apab.array.batch.together import found_together
+from apab.array.elements.element import Element
 from apab.array.figures import FIGURES
 from apab.spec.array import ArrayDesign
 from apab.spec.beamformer import TaperName
@@ -100,16 +101,34 @@ def quantised_or_sparse(rng):
     return fields
 
 
+class Leaning(Element):
+    """With no symmetry, so that a mirrored integral would show."""
+
+    polarised = False
+
+    def fields(self, u, v, w):
+        return np.sqrt(np.maximum(w, 0) * (4 + 2 * u + v))[None, None]
+
+
+LEANING = Leaning()
+
+
 @pytest.mark.parametrize(
-    "element", [{}, {"element": "isotropic"}, {"element": "dipole", "polarization": "rhcp"}]
+    ("element", "parts"),
+    [
+        ({}, None),
+        ({}, Parts(lambda freq_hz, layout: LEANING)),
+        ({"element": "isotropic"}, None),
+        ({"element": "dipole", "polarization": "rhcp"}, None),
+    ],
 )
-def test_patterns_found_together_have_their_own_figures(element):
+def test_patterns_found_together_have_their_own_figures(element, parts):
     rng = np.random.default_rng(len(element))
     designs = [ArrayDesign(**quantised_or_sparse(rng) | element) for _ in range(COUNT // 2)]
-    found = [p for (p,) in found_together(([ArrayPattern(d)] for d in designs), FIGURES)]
+    found = [p for (p,) in found_together(([ArrayPattern(d, parts)] for d in designs), FIGURES)]
     assert sum("sidelobe" in vars(pattern) for pattern in found) > len(found) / 2
     for design, pattern in zip(designs, found, strict=True):
-        alone = ArrayPattern(design)
+        alone = ArrayPattern(design, parts)
         for name in BATCH_FIGURES:
             expected = pytest.approx(FIGURES[name](alone), abs=TOLERANCES.get(name, 1e-6))
             assert FIGURES[name](pattern) == expected, name

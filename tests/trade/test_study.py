@@ -7,6 +7,7 @@ import psutil
 import pytest
 from samples import CELL, SWEEP
 
+from apab.array import ArrayPattern
 from apab.compute import mapper
 from apab.errors import InputError
 from apab.pipeline import conclude
@@ -350,3 +351,15 @@ def test_a_requirement_on_a_variable_is_refused(call):
             variables=[*ROWS, {"name": "pointing_error_deg", "low": 0, "high": 5}],
             requirements=["pointing_error_deg >= 2"],
         )
+
+
+def test_a_design_that_raises_does_not_fail_those_searched_with_it():
+    def make(design):
+        if design.nx == 7:
+            raise ZeroDivisionError("seven")
+        return ArrayPattern(design)
+
+    fields = LINK | {"ny": 6, "phase_bits": 4, "tx_power_w_per_elem": 1}
+    problem = Problem(fields, [Variable(name="nx", low=5, high=8)], [Objective("eirp_dbw", -1)])
+    study = run_study(Evaluator(problem, maker_for=lambda design: make), method="grid")
+    assert study.table.causes.tolist() == ["", "", "ZeroDivisionError: seven", ""]

@@ -15,7 +15,6 @@ from apab.array.batch.plain import BATCH_FIGURES, ArrayBatch, in_batches, is_pla
 from apab.array.batch.together import POINTS_PER_JOB, found_together
 from apab.array.figures import FIGURES
 from apab.blas import one_thread
-from apab.errors import InputError
 from apab.numeric import Mapper, Progress, Reals, blocks, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.element import is_id
@@ -101,18 +100,19 @@ class Survey:
 
     @one_thread()
     def _fill_together(self, cases: Reals, pairs: Sequence[Pair], points: list[Point]) -> None:
+        """A case that fails is left for `finish`, which meets the failure again and reports it."""
         places: deque[tuple[int, int]] = deque()
 
         def patterns() -> Iterator[Sequence[ArrayPattern]]:
             for row, pair in enumerate(pairs):
-                with suppress(InputError):
+                with suppress(Exception):
                     for column, case in enumerate(self._patterns(pair, points)):
                         places.append((row, column))
                         yield case
 
         for case in found_together(patterns(), self.figures):
             place = places.popleft()
-            with suppress(InputError):
+            with suppress(Exception):
                 cases[place] = self._row(*case)
 
     def _at(

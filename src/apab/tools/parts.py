@@ -79,12 +79,12 @@ def _element(design: ArrayDesign, store: Store) -> "UnitCell | ImportedElements 
     # SciPy's splines take a while to import.
     from apab.array.elements.imported import ImportedElements
 
-    store.get("element", design.element)
-    elements = _recent_elements.get(design.element) or ImportedElements(
-        get_pattern(store, "element", design.element)
-    )
-    _recent_elements.clear()
-    return _recent_elements.setdefault(design.element, elements)
+    store.get("element", design.element)  # this project must hold it too
+    if (elements := _recent_elements.get(design.element)) is None:
+        _recent_elements.clear()
+        pattern = get_pattern(store, "element", design.element)
+        elements = _recent_elements[design.element] = ImportedElements(pattern)
+    return elements
 
 
 def _coupling(network_id: str, store: Store) -> Network:

@@ -14,6 +14,7 @@ import numpy as np
 
 from apab.array.batch.stacked_factor import StackedFactor
 from apab.array.batch.stacked_field import StackedField
+from apab.array.directions import scan_angles_deg
 from apab.array.lobes.beamwidth import half_power_widths_deg
 from apab.array.lobes.search import LobeSearch, as_lobes
 from apab.array.pattern import ArrayPattern
@@ -27,6 +28,8 @@ POINTS_PER_JOB = 64
 """Enough patterns of one small array to share their steps well."""
 
 _MAX_CELLS = 4096
+# Past 2^this wavelengths, the survey of visible space is best taken in strips, as a lone one is.
+_MAX_OCTAVE = 6
 _CELLS_AT_ONCE = 1 << 17
 _LEAST_STACK = 3
 # Lower sidelobes are so narrow that they need the finer search of a lone pattern.
@@ -80,7 +83,11 @@ def _likeness(pattern: ArrayPattern) -> Hashable | None:
     (layers, *counts), mixing = field.factor.weights.shape, field.radiator.mixing
     lengths = (count * pitch for count, pitch in zip(counts, field.factor.pitch, strict=True))
     octaves = tuple(math.ceil(math.log2(length)) for length in lengths)
-    return (element, mixing.tobytes(), octaves) if layers == 1 else None
+    return (
+        (element, mixing.tobytes(), octaves)
+        if layers == 1 and max(octaves) <= _MAX_OCTAVE
+        else None
+    )
 
 
 def _find(patterns: Sequence[ArrayPattern], figures: Collection[str]) -> None:
@@ -102,7 +109,9 @@ def _find(patterns: Sequence[ArrayPattern], figures: Collection[str]) -> None:
             if lobe.power > _LEAST_SIDELOBE * beam.power:
                 pattern.know(sidelobe=lobe)
     if any(name.startswith("hpbw") for name in figures):
-        theta, phi = np.array([pattern.scan_angles_deg for pattern in patterns]).T
+        theta, phi = np.array(
+            [scan_angles_deg(b.direction, p.design) for b, p in zip(beams, patterns, strict=True)]
+        ).T
         widths = half_power_widths_deg(stack, theta, phi, peak_power)
         for pattern, pair in zip(patterns, widths, strict=True):
             if np.isfinite(pair).all():
