@@ -255,6 +255,20 @@ def test_a_run_that_is_going_on_or_was_killed_says_so(run, call, report):
     assert json.loads((run.folder / "manifest.json").read_bytes())["status"] == "killed"
 
 
+def test_a_run_that_was_cut_short_does_not_call_its_requirements_met(run, call, report):
+    call("pattern_compute", **ARRAY, requirements="directivity_dbi >= 10")
+    run.close(KeyboardInterrupt())
+    summary = report().text("verdict")
+    assert "Nothing has failed so far" in summary
+    assert "requirement is met" not in summary
+
+
+def test_a_later_look_at_the_sum_beam_keeps_the_difference_beams(run, call, report):
+    call("pattern_compute", design=call("pattern_monopulse", **ARRAY)["id"])
+    run.close()
+    assert "Difference x" in report().text("Array pattern")
+
+
 @pytest.mark.parametrize(
     ("name", "value", "text"),
     [

@@ -14,7 +14,7 @@ from apab.plots.canvas import BLUE, GREY, ON_A_MAP, colour_bar, legend_below
 from apab.plots.pattern import title
 
 _MAX_DISCS = 5000
-_MOST_ASPECT = 6
+_MOST_ASPECT = 3
 _MAX_MILLIMETRES_M = 3.0
 _PHASE_TICKS = (-180, -90, 0, 90, 180)
 

@@ -98,4 +98,6 @@ def _draw_map(axes: Axes, places: Reals, values: Reals, name: str) -> None:
     backing = {"facecolor": "white", "alpha": 0.7, "pad": 1, "lw": 0}
     axes.set_yticks(rings, [f"{ring:g}°" for ring in rings], size=8, bbox=backing)
     strip = axes.inset_axes((0, -0.22, 1, 0.05))
-    axes.figure.colorbar(mesh, cax=strip, label=axis_label(name), orientation="horizontal")
+    axes.figure.colorbar(
+        mesh, cax=strip, label=axis_label(name), orientation="horizontal", ticks=MaxNLocator(4)
+    )

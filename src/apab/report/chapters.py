@@ -47,7 +47,7 @@ def featured(
     ids = {verdict.design for verdict in verdicts}
     for kind in KINDS:
         ids.update([each.id for each in design if kind_of(each.id) == kind][-_MOST_OF_A_TOOL:])
-    chosen = list({each.json["id"]: each for each in designs if each.json["id"] in ids}.values())
+    chosen = _fullest([each for each in designs if each.json["id"] in ids])
     named = ids_in([store.get("design", outcome.json["id"]) for outcome in chosen])
     by_tool: dict[str, dict[str, Outcome]] = {}
     for outcome in filter(_stands_alone, outcomes):
@@ -103,6 +103,16 @@ def figures_of(outcome: Outcome, already_shown: Collection[str] = ()) -> Fields:
     if "best" in result:
         figures.tables.append(sweep_table(result))
     return figures
+
+
+def _fullest(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """The latest of each id. A plain pattern must not displace, say, its monopulse figures."""
+    found: dict[str, Outcome] = {}
+    for outcome in outcomes:
+        earlier = found.setdefault(outcome.json["id"], outcome)
+        if not set(outcome.json) < set(earlier.json):
+            found[outcome.json["id"]] = outcome
+    return list(found.values())
 
 
 def _stands_alone(outcome: Outcome) -> bool:

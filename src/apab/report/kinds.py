@@ -19,7 +19,9 @@ KINDS = {
     "cell": Kind("Unit cell", ("cell", "geometry"), ("worst_reflection_db", "match_bandwidth_hz")),
     "pattern": Kind("Imported pattern", ("pattern",), ("peak_directivity_dbi",)),
     "network": Kind("Network", ("network",), ("n_ports",)),
-    "array": Kind("Array pattern", ARRAY_VIEWS, (*_BEAM, "hpbw_scan_plane_deg")),
+    "array": Kind(
+        "Array pattern", ARRAY_VIEWS, (*_BEAM, "lowest_beam_gain_dbi", "hpbw_scan_plane_deg")
+    ),
     "sweep": Kind("Scan and band", ("scan",), (*_BEAM, "scan_loss_db")),
     "tolerance": Kind("Tolerances", ("bands", "histograms"), ("yield_pct", *_BEAM)),
     "link": Kind("Link budget", ("range",), ("margin_db", "eirp_dbw", "g_over_t_db_k")),
