@@ -37,7 +37,7 @@ _INSTRUCTIONS = (
 )
 _PROGRESS_EVERY_S = 0.1
 _WARM_UP_AFTER_S = 0.1
-"""Time for a client to list the tools, which the imports would hold up."""
+"""Time to send the first list of tools, which the imports would hold up."""
 
 
 class ToolServer:
@@ -47,6 +47,7 @@ class ToolServer:
         self._workspace = Workspace(project)
         self._runs = OpenRuns(project)
         self._listing = list(map(describe, all_tools().values()))
+        self._warming = threading.Timer(_WARM_UP_AFTER_S, _warm_up)
         # The low-level server leaves validation to the dispatcher, which refuses unknown fields.
         self.server: Server[Any] = Server(
             "apab",
@@ -77,15 +78,13 @@ class ToolServer:
 
     @contextmanager
     def _serving(self) -> Iterator[None]:
-        warming = threading.Timer(_WARM_UP_AFTER_S, _warm_up)
-        warming.start()
         try:
             yield
         except BaseException as error:
             self.close(error)
             raise
         finally:
-            warming.cancel()
+            self._warming.cancel()
         self.close()
 
     async def _serve_stdio(self) -> None:
@@ -95,6 +94,8 @@ class ToolServer:
     async def _list_tools(
         self, context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
+        if self._warming.ident is None:
+            self._warming.start()
         return types.ListToolsResult(tools=self._listing)
 
     async def _call_tool(
