@@ -61,6 +61,8 @@ def test_a_word_is_read_as_its_field_asks(quick, folder, word, value):
         (["failed_elements=1,000"], "write 1000 for 1,000"),
         (["--args", r'weights: "C:\data\w.csv"'], "backslashes in single quotes"),
         (["--args-file", "\x1b]0;title\a"], "']0;title'"),
+        (["--args", "failed_elements: 3, 4"], "A list goes in brackets"),
+        (["--args", "nx: 8\n---\nny: 8"], "expected a single document"),
         (["nx="], "write FIELD=VALUE"),
         (["element=\udcff"], "UTF-8"),
         (["--args", "{nx: 8"], "close each bracket"),

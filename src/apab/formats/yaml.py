@@ -21,7 +21,8 @@ def read_yaml(source: str, content: str | bytes) -> Any:
         remedy = "Indent with spaces, close each bracket, and name each field once."
         if "escape" in str(error.problem):
             remedy = "Put a path that has backslashes in single quotes, or in none."
-        raise InputError(place, MISSING, f"not valid YAML: {error.problem}. {remedy}") from None
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        raise InputError(place, MISSING, f"not valid YAML: {cause}. {remedy}") from None
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         remedy = f"not valid YAML in UTF-8: {str(error).splitlines()[0]}."
         raise InputError(source, MISSING, remedy) from None

@@ -71,7 +71,10 @@ def parse_quantity(text: str, field: str) -> float:
     match = _QUANTITY.fullmatch(text.strip().replace("−", "-"))
     if match is None:
         units = f", alone or with a unit ({', '.join(scales)})" if scales else ""
-        raise ValueError(f"give one finite number with a decimal point and no commas{units}.")
+        listed = " A list goes in brackets." if ", " in text else ""
+        raise ValueError(
+            f"give one finite number with a decimal point and no commas{units}.{listed}"
+        )
     number, unit = match[1], match[2].casefold()
     if not unit:
         return float(number)
