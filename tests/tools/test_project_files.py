@@ -9,6 +9,7 @@ from apab.errors import InputError
 from apab.formats.project_file import Project
 from apab.pipeline import judge_run, plan
 from apab.runs.bundle import Run
+from apab.tools.project_check import check_project
 
 PATCH = {
     "dx_m": "5 mm",
@@ -69,6 +70,15 @@ def test_a_fault_in_them_is_found_before_anything_is_solved(write_project, secti
     with pytest.raises(InputError) as refusal:
         without_plots(write_project(**sections))
     assert refusal.value.problems[0].field == field
+
+
+def test_a_file_may_hold_requirements_for_a_design_that_is_yet_to_be_made(write_project):
+    def check(requirement):
+        return check_project(Project.load(write_project(requirements=[requirement])).config)
+
+    assert check("margin_db >= 3") == []
+    with pytest.raises(InputError, match="did you mean margin_db"):
+        check("margn_db >= 3")
 
 
 @pytest.mark.parametrize(

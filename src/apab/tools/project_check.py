@@ -45,7 +45,9 @@ def check_project(config: ProjectConfig) -> list[str]:
         (config.tolerance, ToleranceResult),
         (system, SystemResult),
     )
-    check_requirements(config.requirements, [result for section, result in steps if section])
+    # A file of requirements alone leaves the design to a model or to tool calls.
+    results = [result for section, result in steps if section or not (cell or array)]
+    check_requirements(config.requirements, results)
     if not (sweep and array):
         return []
     if not config.array_uses_cell:

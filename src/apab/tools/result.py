@@ -59,8 +59,7 @@ def check_requirements(texts: Iterable[str], results: Sequence[type[DesignResult
     for index, text in enumerate(texts):
         field = Requirement.parse(text).field
         if field not in names:
-            remedy = suggest(field, names) if names else "add a design for it to apply to."
-            remedy = f"{field} is not among the figures computed here; {remedy}"
+            remedy = f"{field} is not among the figures computed here; {suggest(field, names)}"
             problems.append(Problem(f"requirements[{index}]", text, remedy))
     if problems:
         raise InputError.of(problems)
