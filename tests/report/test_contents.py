@@ -208,6 +208,14 @@ def test_a_verdict_on_the_cell_is_qualified_where_the_array_goes_beyond_it(
     assert re.search(f"is met.* Unit cell: The array.* {warning}", report().text("verdict"))
 
 
+def test_a_design_that_was_not_judged_over_the_files_scan_says_so(write_project, report):
+    with Run(Project.load(write_project(array=ARRAY, beams={"az_deg": [0, 60]})), "test") as run:
+        Dispatcher(run).call("pattern_compute", ARRAY)
+    summary = report().text("verdict")
+    assert "Project file: It gives a scan, but this design was not judged over one." in summary
+    assert "band" not in summary
+
+
 def test_a_link_with_no_far_end_has_no_plot_against_range(write_project):
     path = write_project(array=ARRAY, system={"tx_power_w_per_elem": 1})
     with Run(Project.load(path), "pipeline") as run:

@@ -12,12 +12,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from apab.report import conversation, timeline
+from apab.report.cautions import warnings
 from apab.report.chapters import chapters, featured
 from apab.report.design import parts
 from apab.report.gallery import Gallery, Picture
 from apab.report.key_figures import key_figures
 from apab.report.others import Others, loose_chapters, others
-from apab.report.summary import assumptions, judgement, warnings
+from apab.report.summary import assumptions, judgement
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
@@ -47,7 +48,7 @@ def render_report(
         is_last_act=run.id == bundle.id,
         judgements=list(map(judgement, verdicts)) if design else [],
         key_figures=key_figures(design, chosen, verdicts),
-        warnings=warnings(chosen, config.requirements, store),
+        warnings=warnings(design, chosen, config, store),
         assumptions=assumptions(chosen),
         parts=parts(chosen, store),
         chapters=chapters(chosen, store, gallery) + loose_chapters(gallery),

@@ -1,4 +1,4 @@
-"""The top of the report: the verdicts, and what qualifies them."""
+"""The verdicts and the assumptions, as the report words them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -49,43 +49,9 @@ def _limit(requirement: Requirement) -> str:
     return texts[numbers.index(numbers[-1])]
 
 
-def warnings(
-    outcomes: Sequence[Outcome], requirements: Sequence[str], store: Store
-) -> dict[str, str]:
-    """Each warning once, with the title of the first result that gave it."""
-    found = dict.fromkeys(_about_the_cell(outcomes, store), KINDS["cell"].title)
-    for outcome in outcomes:
-        for warning in (*outcome.json["warnings"], *_unapplied(outcome.json, requirements)):
-            found.setdefault(warning, KINDS[kind_of(outcome.json["id"])].title)
-    return found
-
-
 def assumptions(outcomes: Iterable[Outcome]) -> list[str]:
     """The design's, each once."""
     designs = (each.result for each in outcomes if isinstance(each.result, DesignResult))
     notes = dict.fromkeys(note for result in designs for note in result.assumptions)
     # This one explains a result's layout, and its chapter says the same in words.
     return [note for note in notes if "weakest_at" not in note]
-
-
-def _about_the_cell(outcomes: Iterable[Outcome], store: Store) -> list[str]:
-    """A verdict on the cell is of its own sweep, and says nothing of an array that lacks it."""
-    ids = (each.json["id"] for each in outcomes if isinstance(each.result, DesignResult))
-    inputs = {design_id: store.get("design", design_id) for design_id in ids}
-    cells = [inputs.pop(design_id) for design_id in list(inputs) if kind_of(design_id) == "cell"]
-    if not (cells and inputs):
-        return []
-    array = ArrayDesign.restore([*inputs.values()][-1])
-    if not is_id(array.element, "cell"):
-        return [f"The array does not use it: its element is {array.element}."]
-    volumes = map(ScanVolume.restore, inputs.values())
-    return list(beyond_sweep(Sweep.restore(cells[-1]), array, volumes))
-
-
-def _unapplied(result: Mapping[str, Any], requirements: Sequence[str]) -> list[str]:
-    """A study counts as feasible what meets its own requirements, whatever the project's are."""
-    if "pareto" not in result:
-        return []
-    missing = "; ".join(text for text in requirements if text not in result["n_meeting"])
-    note = f"It was not given these of the project's requirements, and may miss them: {missing}."
-    return [note] if missing else []
