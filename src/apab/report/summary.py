@@ -1,19 +1,13 @@
 """The verdicts and the assumptions, as the report words them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from apab.plots.labels import minus, name_of
 from apab.report.fields import shown
-from apab.report.kinds import KINDS
-from apab.runs.store import Store, kind_of
-from apab.spec.array import ArrayDesign
-from apab.spec.element import is_id
+from apab.runs.store import kind_of
 from apab.spec.requirement import Requirement, Verdict
-from apab.spec.scan import ScanVolume
-from apab.spec.sweep import Sweep
 from apab.spec.wording import extra_digits, format_number, verdict_row
-from apab.tools.cell_coverage import beyond_sweep
 from apab.tools.dispatcher import Outcome
 from apab.tools.result import DesignResult
 
