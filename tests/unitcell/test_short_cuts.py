@@ -61,24 +61,16 @@ def test_the_table_holds_across_grating_onset_and_beyond_visible_space(changes):
 
 
 @pytest.mark.parametrize(
-    "changes",
+    ("changes", "n_nodes"),
     [
-        {
-            "dx_m": 9 * MM,
-            "lattice": "skewed",
-            "skew_m": -2 * MM,
-            "feeds": [probe(0.8), probe(0, 0.9)],
-        },
-        FREE | {"dx_m": 7 * MM, "patches": [patch(3.6, 0.3)], "feeds": [gap(0.2)]},
-        # So narrow a resonance that scan alone crosses it, and tiles have to be cut up.
-        {
-            "layers": [layer(0.03, 2.2)],
-            "patches": [patch(3.59, 3.8)],
-            "feeds": [probe(0.4, 0, 0.04)],
-        },
+        ({"dx_m": 9 * MM, "feeds": [probe(0.8), probe(0, 0.9)]}, 10),
+        (FREE | {"dx_m": 7 * MM, "patches": [patch(3.6, 0.3)], "feeds": [gap(0.2)]}, 10),
+        # With so few nodes, tiles are quartered, and some are left to the reduced model.
+        ({"lattice": "skewed", "skew_m": -2 * MM}, 5),
     ],
 )
-def test_tiles_hold_across_grating_onset_and_blind_angles(changes):
+def test_tiles_hold_across_grating_onset_and_blind_angles(monkeypatch, changes, n_nodes):
+    monkeypatch.setattr("apab.unitcell.mom.tiles._NODES", n_nodes)
     direct = DirectModel(Basis(fed_patch(**changes), K0, 0))
     region = Region((K0, K0), (0, 1.1), np.radians(np.arange(0, 360, 15)), n_later=10_000)
     model = ReducedModel(direct, region, lambda: None)
