@@ -96,3 +96,10 @@ def test_a_cluster_with_no_worker_is_not_awaited_for_ever():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         mapper(ComputeSettings(**settings))
+
+
+@pytest.mark.parametrize(("host", "noticed"), [("127.0.0.1", False), ("cluster.invalid", True)])
+def test_a_scheduler_elsewhere_is_named_before_it_is_reached(caplog, host, noticed):
+    pytest.importorskip("distributed")
+    mapper(ComputeSettings(backend="dask", scheduler_address=f"tcp://{host}:8786"))
+    assert (f"off this machine, to the Dask cluster at tcp://{host}" in caplog.text) == noticed

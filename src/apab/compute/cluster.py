@@ -12,6 +12,9 @@ from apab.errors import ApabError, InputError
 from apab.extras import install_remedy
 from apab.numeric import Progress
 from apab.spec.compute import ComputeSettings
+from apab.spec.settings import is_loopback
+
+_log = logging.getLogger(__name__)
 
 _Job = TypeVar("_Job")
 _Answer = TypeVar("_Answer")
@@ -31,6 +34,8 @@ class DaskBackend:
         self._settings = settings
         self._client: Any = None
         self._connecting = threading.Lock()
+        if (address := settings.scheduler_address) and not is_loopback(address):
+            _log.warning("Designs are sent off this machine, to the Dask cluster at %s.", address)
 
     def __call__(
         self, function: Callable[[_Job], _Answer], jobs: Sequence[_Job], progress: Progress, /

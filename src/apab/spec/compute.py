@@ -26,7 +26,9 @@ class ComputeSettings(Spec):
     @classmethod
     def _check_address(cls, address: str | None) -> str | None:
         parts = urlsplit(address or "")
-        if address is not None and not (parts.scheme and parts.hostname and parts.port):
+        whole = parts.scheme and parts.hostname and parts.port
+        # A control character could erase the notice that names it.
+        if address is not None and not (whole and address.isprintable()):
             raise ValueError("give a full address, such as tcp://127.0.0.1:8786.")
         return address
 
