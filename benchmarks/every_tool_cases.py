@@ -196,6 +196,7 @@ CASES = {
         (151,),
         lambda make, most: make.link(
             range_m=3 * most**2,
+            atmosphere="none",
             variables=[size | {"high": most} for size in _SIZES[:2]] + _SIZES[2:],
             objective="min cost",
             requirements=["margin_db >= 3"],

@@ -68,7 +68,7 @@ _PATCH = (
 )
 _LINK = (
     "An 8x8 half-wave array at 28 GHz sends 100 MHz of bandwidth to a 10 dBi receiver 2 km away, "
-    "with a noise figure of 7 dB, that needs an SNR of 12 dB. There are no other losses. "
+    "with a noise figure of 7 dB, that needs an SNR of 12 dB. The path is a vacuum. "
 )
 _MARGIN_AT_1_W_DB = (
     (10 * math.log10(64) + _GAIN_8X8_DBI - _path_loss_db(28e9, 2e3) + 10)
@@ -237,7 +237,7 @@ TASKS = (
     ),
     Task(
         "radar-square-metres-trap",
-        _RADAR + "Steered to 30 degrees, with no losses and a 290 K antenna, what SNR does one "
+        _RADAR + "Steered to 30 degrees, in a vacuum with a 290 K antenna, what SNR does one "
         "compressed pulse give from a 10 m² target at 40 km?",
         _SYSTEM,
         (

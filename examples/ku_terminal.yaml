@@ -41,10 +41,11 @@ array:
 system:
   phi_deg: [0, 60, 120, 180, 240, 300]
   range_m: 860 km
+  elevation_deg: 40
   bandwidth_hz: 62.5 MHz
   tx_power_w_per_elem: 9 dBm
   tx_loss_db: 1
-  atmospheric_loss_db: 0.5
+  atmospheric_loss_db: 0.5      # cloud, beside the gas that is modelled
   rx_gain_dbi: 34
   noise_figure_db: 2.5
   antenna_temp_k: 290

@@ -40,7 +40,7 @@ system:
   bandwidth_hz: 400 MHz
   tx_power_w_per_elem: 10 dBm   # of the most strongly driven element
   tx_loss_db: 1.5
-  atmospheric_loss_db: 3        # an allowance for gas and rain
+  atmospheric_loss_db: 3        # an allowance for rain
   pointing_loss_db: 0.5
   implementation_loss_db: 2
   rx_gain_dbi: 17

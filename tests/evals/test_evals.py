@@ -20,7 +20,7 @@ evals = import_module("run_evals")
 TASKS = {task.name: task for task in evals.TASKS}
 
 LINK = ARRAY | {"range_m": "2 km", "bandwidth_hz": 1e8, "rx_gain_dbi": 10, "noise_figure_db": 7}
-LINK |= {"required_snr_db": 12, "tx_power_w_per_elem": "10 dBm"}
+LINK |= {"required_snr_db": 12, "tx_power_w_per_elem": "10 dBm", "atmosphere": "none"}
 TAYLOR = {"nx": 16, "ny": 16, "freq_hz": 28e9, "taper": "taylor", "steer_theta_deg": 30}
 RADAR = {"scenario_type": "radar", "nx": 32, "ny": 32, "freq_hz": 1e10, "tx_power_w_per_elem": 10}
 RADAR |= {"pulse_width_s": 2e-5, "bandwidth_hz": 5e6, "prf_hz": 2e3, "noise_figure_db": 3}
@@ -83,7 +83,7 @@ SOLUTIONS = {
         "{required_snr_db} dB"),
     "radar-ranges": ("system_evaluate", RADAR, "{range_resolution_m} m, {unambiguous_range_m} m"),
     "radar-square-metres-trap": ("system_evaluate",
-        RADAR | {"target_rcs_dbsm": 10, "steer_theta_deg": 30}, "{snr_db} dB"),
+        RADAR | {"target_rcs_dbsm": 10, "steer_theta_deg": 30, "atmosphere": "none"}, "{snr_db} dB"),
     "radar-beyond-horizon": ("system_evaluate",
         RADAR | {"range_m": 5e4, "antenna_height_m": 5, "target_height_m": 5}, "none"),
     "trade-least-power": ("system_optimize",

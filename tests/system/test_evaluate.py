@@ -39,7 +39,7 @@ def test_a_radar_s_id_can_be_changed_and_reused(call):
     assert cluttered["id"].startswith("radar-")
     assert cluttered["pd"] < plain["pd"]
     cleared = call("system_evaluate", design=cluttered["id"], clutter_type="none")
-    assert cleared["pd"] == plain["pd"]
+    assert cleared["pd"] == pytest.approx(plain["pd"], abs=1e-5)  # The air is 9 m thinner.
     as_link = call("system_evaluate", design=cluttered["id"], scenario_type="comms", rx_gain_dbi=0)
     assert "pd" not in as_link
     assert as_link["eirp_dbw"] == plain["eirp_dbw"]
@@ -68,9 +68,36 @@ def test_fields_and_figures_that_do_not_apply_are_refused(call, fields, message)
         call("system_evaluate", **ARRAY, **fields)
 
 
-def test_gas_that_was_left_out_is_pointed_out(call):
-    result = call("system_evaluate", **ARRAY | {"freq_hz": 60e9}, **LINK)
-    assert "would cost 3.0 dB" in " ".join(result["warnings"])
+@pytest.mark.parametrize(
+    ("fields", "path_km"), [(LINK, 0.2), (LINK | {"atmospheric_loss_db": 1}, 0.2), (RADAR, 1)]
+)
+def test_gas_is_counted_unless_it_is_declined(call, fields, path_km):
+    fields = ARRAY | fields | {"freq_hz": 60e9}
+    in_air, in_vacuum = (call("system_evaluate", **fields, atmosphere=a) for a in (None, "none"))
+    # ITU-R's validation examples give 14.778 dB/km.
+    assert in_vacuum["snr_db"] - in_air["snr_db"] == pytest.approx(14.778 * path_km, abs=1e-3)
+
+
+def test_an_array_s_own_eirp_has_no_gas(call):
+    result = call("system_evaluate", **ARRAY, tx_power_w_per_elem=1)
+    assert "gas" not in str(result).lower()
+
+
+def test_a_long_path_is_not_taken_for_sea_level_air_unsaid(call):
+    with pytest.raises(InputError, match=r"range_m = .* elevation_deg for a satellite link"):
+        call("system_evaluate", **ARRAY, **LINK | {"range_m": "35786 km"})
+    far = ARRAY | RADAR | {"range_m": "200 km"}
+    assert "in sea-level air" in str(call("system_evaluate", **far)["warnings"])
+    placed = call("system_evaluate", **far, antenna_height_m=10, target_height_m=9000)
+    assert "in sea-level air" not in str(placed["warnings"])
+
+
+@pytest.mark.parametrize(("height_m", "warned"), [(10, True), (500, False), (7800, True)])
+def test_sea_clutter_outside_its_grazing_angles_is_pointed_out(call, height_m, warned):
+    sea = {"clutter_type": "sea", "sea_state": 3, "polarization_tilt_deg": 0, "range_m": 8000}
+    heights = {"antenna_height_m": height_m, "target_height_m": 10}
+    result = call("system_evaluate", **ARRAY | RADAR | sea | heights)
+    assert ("grazing angle" in str(result["warnings"])) == warned
 
 
 @pytest.mark.parametrize("array", [{}, {"phase_bits": 3}])

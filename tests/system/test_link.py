@@ -17,7 +17,8 @@ def budget(array=None, **link):
 
 def test_friis_equation_in_watts():
     # A half-wave line of N isotropic elements has gain N, whatever its steering.
-    result = budget({"nx": 10, "ny": 1, "element": "isotropic", "steer_theta_deg": 20})
+    line = {"nx": 10, "ny": 1, "element": "isotropic", "steer_theta_deg": 20}
+    result = budget(line, atmosphere="none")
     received_w = (10 * 0.01) * 10 * 10 * (299_792_458 / 28e9 / (4 * np.pi * 200)) ** 2
     noise_w = 1.380649e-23 * 290 * 10**0.7 * 100e6
     assert result.eirp_dbw == pytest.approx(0, abs=1e-9)

@@ -33,7 +33,9 @@ def clutter_rcs_m2(result):
 
 def test_the_radar_equation_in_watts():
     # A half-wave line of N isotropic elements has gain N.
-    result = budget({"nx": 50, "ny": 1, "element": "isotropic"}, noise_figure_db=3)
+    result = budget(
+        {"nx": 50, "ny": 1, "element": "isotropic"}, noise_figure_db=3, atmosphere="none"
+    )
     energy_j = 250 * 10e-6 * 50**2 * (C / 10e9) ** 2 * 10**0.3 / ((4 * np.pi) ** 3 * 20e3**4)
     assert result.snr_db == pytest.approx(10 * np.log10(energy_j / (1.380649e-23 * 290 * 10**0.3)))
     assert sum(line.value for line in result.budget if not line.subtotal) == pytest.approx(
@@ -51,6 +53,8 @@ def test_detection_range_in_gas_is_lambert_s():
     rate = result.gas_loss_db / 20e3 * np.log(10) / 40
     in_vacuum_m = 20e3 * 10 ** ((result.margin_db + result.gas_loss_db) / 40)
     assert result.detection_range_m == pytest.approx(lambertw(rate * in_vacuum_m).real / rate)
+    unranged = budget({"freq_hz": 35e9}, range_m=None)
+    assert unranged.detection_range_m == pytest.approx(result.detection_range_m)
 
 
 def test_a_target_beyond_the_horizon_is_not_seen():
@@ -62,8 +66,8 @@ def test_a_target_beyond_the_horizon_is_not_seen():
 
 def test_a_target_inside_the_pulse_is_partly_eclipsed():
     edge_m = C * 10e-6 / 2
-    gained_db = budget(range_m=edge_m / 2).snr_db - budget(range_m=edge_m).snr_db
-    assert gained_db == pytest.approx(30 * np.log10(2))
+    near, edge = (budget(range_m=each, atmosphere="none") for each in (edge_m / 2, edge_m))
+    assert near.snr_db - edge.snr_db == pytest.approx(30 * np.log10(2))
 
 
 def test_sea_reflectivity_matches_the_matlab_radar_toolbox_example():

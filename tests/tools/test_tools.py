@@ -63,7 +63,7 @@ def test_an_id_keeps_its_geometry_in_a_later_run(call, folder):
 
 
 def test_a_link_id_carries_the_link_and_its_array(call):
-    link = call("system_evaluate", **ARRAY, **LINK)
+    link = call("system_evaluate", **ARRAY, **LINK, atmosphere="none")
     farther = call("system_evaluate", design=link["id"], range_m=2000)
     assert farther["snr_db"] == pytest.approx(link["snr_db"] - 20)
     assert call("pattern_compute", design=link["id"])["n_elements"] == 64

@@ -34,7 +34,7 @@ array:
 #   rx_gain_dbi: 15
 #   noise_figure_db: 4
 #   required_snr_db: 10
-#   atmosphere: standard      # count the loss to oxygen and water vapour
+#   rain_rate_mm_h: 25        # steady rain, beside the gas that is always counted
 #   max_scan_deg: 45          # judge the requirements at their worst over this cone
 
 # Or a radar.

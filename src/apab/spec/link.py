@@ -13,6 +13,7 @@ from apab.spec.scenario import (
     COMMON_FIGURES,
     COMMON_NEEDS,
     COMMON_RIVALS,
+    MODELS_GAS,
     RAIN_HEIGHTS,
     RAINS_BETWEEN_HEIGHTS,
     STANDARD_AIR,
@@ -131,6 +132,7 @@ class Link(Scenario):
         **dict.fromkeys(("path_loss_db", "cn0_db_hz", "snr_db"), HAS_FAR_END),
         **dict.fromkeys(("required_snr_db", "margin_db"), _THRESHOLD),
         **dict.fromkeys(("clear_sky_margin_db", "rain_margin_db"), both(_RAIN, _THRESHOLD)),
+        "gas_loss_db": both(MODELS_GAS, either(_SLANT, HAS_FAR_END)),
         "rx_power_dbw": _GAINS,
         "system_temp_k": _HAS_TEMPERATURE,
         "antenna_temp_k": both(_SKY, _HAS_TEMPERATURE),
@@ -143,6 +145,10 @@ class Link(Scenario):
     @property
     def has_far_end(self) -> bool:
         return _has_far_end(self.__dict__)
+
+    @property
+    def has_gas(self) -> bool:
+        return self.gives("gas_loss_db")
 
     def lies_flat(self, steer_theta_deg: float) -> bool:
         """Whether the array is on the ground and faces the zenith, given its scan."""

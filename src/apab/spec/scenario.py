@@ -48,14 +48,13 @@ class Stage(Spec):
         return self
 
 
-def models_gas(fields: Fields) -> bool:
-    """Gas is counted when it is asked for, and by default when the weather or a slant path is."""
-    if (atmosphere := fields.get("atmosphere")) is not None:
-        return str(atmosphere).strip().lower() == "standard"
-    return _WEATHER.holds(fields)
-
-
-_WEATHER = given("elevation_deg", "rain_rate_mm_h", *STANDARD_AIR)
+MODELS_GAS = Condition(
+    lambda fields: str(fields.get("atmosphere") or "").strip().lower() != "none",
+    "atmosphere: standard",
+)
+_ABOUT_THE_AIR = given(
+    "atmosphere", "elevation_deg", "target_height_m", "dry_pressure_hpa", "air_temp_k"
+)
 TRANSMITS = given("tx_power_w_per_elem")
 DRAWS_POWER = given("pa_efficiency_pct", "dc_power_w_per_elem", "dc_power_fixed_w")
 RAINS_BETWEEN_HEIGHTS = Condition(
@@ -68,7 +67,7 @@ RAINS_BETWEEN_HEIGHTS = Condition(
 )
 RAIN_HEIGHTS = "ITU-R P.839: about 3000 m at mid-latitudes, 5000 m in the tropics"
 COMMON_NEEDS = {
-    **dict.fromkeys(STANDARD_AIR, Condition(models_gas, "atmosphere: standard")),
+    **dict.fromkeys(STANDARD_AIR, MODELS_GAS),
     **dict.fromkeys(("pa_efficiency_pct", "cost_per_watt"), TRANSMITS),
     "target_height_m": given("antenna_height_m"),
 }
@@ -78,7 +77,7 @@ COMMON_FIGURES = {
     **dict.fromkeys(("tx_power_w", "eirp_dbw", "eirp_dbm"), TRANSMITS),
     **dict.fromkeys(("noise_figure_db", "rx_chain_gain_db", "iip3_dbm"), given("rx_stages")),
     **dict.fromkeys(("dc_power_w", "heat_w"), DRAWS_POWER),
-    "gas_loss_db": Condition(models_gas, "atmosphere: standard"),
+    "gas_loss_db": MODELS_GAS,
     "rain_loss_db": given("rain_rate_mm_h"),
     "cost": given("cost_per_elem", "cost_per_watt", "cost_fixed"),
 }
@@ -134,7 +133,12 @@ class Scenario(Spec):
 
     @property
     def has_gas(self) -> bool:
-        return models_gas(self.__dict__)
+        return MODELS_GAS.holds(self.__dict__)
+
+    @property
+    def assumes_low_path(self) -> bool:
+        """Whether gas is that of sea-level air all along, for want of any word on the path."""
+        return self.has_gas and not _ABOUT_THE_AIR.holds(self.__dict__)
 
     @property
     def air_thins(self) -> bool:

@@ -16,6 +16,8 @@ from apab.system.values import Values, once_each, ratio, refuse
 
 MEDIUM_TEMP_K = 275.0
 """At which rain and gas radiate, by ITU-R P.618."""
+# Two ends so far apart see each other only if one is above most of the air.
+_LONGEST_LOW_PATH_M = 500e3
 
 
 class Absorption(NamedTuple):
@@ -80,6 +82,12 @@ def check_path(scenario: Scenario, span_m: Values, freq_hz: Values) -> None:
     if scenario.has_gas:
         remedy = "is past the gas model's 1 THz; set atmosphere: none and atmospheric_loss_db."
         refuse(freq_hz > 1e12, "freq_hz", freq_hz, remedy)
+    if scenario.assumes_low_path and scenario.range_m is not None:
+        remedy = (
+            "leaves the lower air, so its gas depends on the path; give antenna_height_m and "
+            "target_height_m, elevation_deg for a satellite link, or atmosphere: none."
+        )
+        refuse(scenario.range_m > _LONGEST_LOW_PATH_M, "range_m", scenario.range_m, remedy)
     if scenario.rain_rate_mm_h is not None:
         remedy = "is outside the rain model's 1 GHz to 1 THz; remove rain_rate_mm_h."
         refuse((freq_hz < 1e9) | (freq_hz > 1e12), "freq_hz", freq_hz, remedy)

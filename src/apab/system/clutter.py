@@ -13,8 +13,7 @@ from apab.system.values import Values, ratio
 _SEA_HORIZONTAL = (-73.0, 20.78, 7.351, 25.65, 0.00540)
 _SEA_VERTICAL = (-50.79, 25.93, 0.7093, 21.58, 0.00211)
 _WATER_K_SQUARED = 0.93
-_LEAST_SEA_GRAZING_RAD = np.radians(0.1)
-_MOST_SEA_GRAZING_RAD = np.radians(60)
+SEA_GRAZING_DEG = (0.1, 60.0)
 # A Gaussian beam of half-power width θ is exp(-_GAUSSIAN (x/θ)²), whose area is _AREA θ.
 _GAUSSIAN = 4 * np.log(2)
 _AREA = np.sqrt(np.pi / _GAUSSIAN)
@@ -55,7 +54,7 @@ def _relative_gain(beam: Beam, below_rad: Reals) -> Reals:
 def _surface_reflectivity(radar: Radar, freq_hz: Values, grazing_rad: Reals) -> Reals:
     if radar.terrain is not None:
         return land_reflectivity(radar.terrain, grazing_rad)
-    fitted_rad = np.clip(grazing_rad, _LEAST_SEA_GRAZING_RAD, _MOST_SEA_GRAZING_RAD)
+    fitted_rad = np.clip(grazing_rad, *np.radians(SEA_GRAZING_DEG))
     vertical = np.equal(radar.value("polarization_tilt_deg"), 90)
     return sea_reflectivity(freq_hz, fitted_rad, radar.value("sea_state"), vertical)
 

@@ -46,9 +46,9 @@ def _along_ground(link: Link, freq_hz: Values) -> Absorption:
     steady = Weather(link, freq_hz).over(range_m)
     if link.availability_pct is None:
         return steady
-    remedy = "is past the {limit:g} to which ITU-R P.530 holds; remove availability_pct."
-    refuse(freq_hz > 100e9, "freq_hz", freq_hz, remedy, 100e9)
-    refuse(range_m > 60e3, "range_m", range_m, remedy, 60e3)
+    remedy = "to which ITU-R P.530 holds; remove availability_pct."
+    refuse(freq_hz > 100e9, "freq_hz", freq_hz, f"is past the 100 GHz {remedy}")
+    refuse(range_m > 60e3, "range_m", range_m, f"is past the 60 km {remedy}")
     rate, tilt_deg = link.value("rain_rate_mm_h"), link.value("polarization_tilt_deg")
     time_pct = 100 - link.availability_pct
     fade_db = rain.terrestrial_fade_db(freq_hz, rate, tilt_deg, range_m / 1e3, time_pct)

@@ -11,9 +11,12 @@ from apab.spec.radar import DEFAULT_PD, Radar
 from apab.spec.scenario import STANDARD_AIR, Scenario
 from apab.spec.system_figures import Extremes, SystemFigures
 from apab.system.chain import Weather, far_field_distance_m
+from apab.system.clutter import SEA_GRAZING_DEG
+from apab.system.geometry import elevation_rad
 
 FOLDED = "eclipsing by later pulses and clutter from nearer ranges are left out."
 _NOTABLE_GAS_DB = 0.5
+_CLIMBING_PATH_M = 100e3
 # At this share of the 3 dB bandwidth, the band's edges lose about 1 dB.
 _NOTABLE_SQUINT = 0.56
 _RAYLEIGH_HZ = 15e9
@@ -61,8 +64,6 @@ def assumptions(scenario: Link | Radar) -> Iterator[str]:
     if scenario.has_gas:
         vapour = scenario.value("water_vapour_g_m3", STANDARD_AIR["water_vapour_g_m3"])
         yield f"Gas is by ITU-R P.676, with {vapour:g} g/m³ of water vapour."
-    elif whole and scenario.atmosphere is None:
-        yield "Gas is left out; atmosphere: standard counts it."
     if scenario.rain_rate_mm_h is not None:
         if getattr(scenario, "availability_pct", None) is None:
             extent = "up to rain_height_m" if scenario.rain_height_m else "along the whole path"
@@ -130,16 +131,14 @@ def lobe_warnings(weakest: ArrayPattern, extremes: Sequence[Extremes]) -> Iterat
 
 
 def gas_warnings(scenario: Link | Radar, freq_hz: float, range_m: float | None) -> Iterator[str]:
-    chosen = scenario.atmosphere or scenario.atmospheric_loss_db is not None
-    if chosen or scenario.has_gas or freq_hz > 1e12 or not range_m:
+    if not (scenario.assumes_low_path and range_m and range_m > _CLIMBING_PATH_M):
         return
     passes = 2 if isinstance(scenario, Radar) else 1
-    with_gas = scenario.model_copy(update={"atmosphere": "standard"})
-    gas_db = float(Weather(with_gas, freq_hz).over(range_m, passes).gas or 0)
+    gas_db = float(Weather(scenario, freq_hz).over(range_m, passes).gas or 0)
     if gas_db > _NOTABLE_GAS_DB:
         yield (
-            f"Gas is left out, and would cost {gas_db:.1f} dB in standard air; "
-            "set atmosphere, or elevation_deg for a satellite."
+            f"Gas costs {gas_db:.1f} dB in sea-level air, and less on a path that climbs; "
+            "give antenna_height_m and target_height_m."
         )
 
 
@@ -157,6 +156,14 @@ def _radar_warnings(radar: Radar, figures: SystemFigures, freq_hz: float) -> Ite
         yield "The horizon limits detection_range_m, so more power or gain will not extend it."
     if figures.detected_from_m:
         yield f"The target is lost in clutter just inside {figures.detected_from_m / 1e3:.3g} km."
+    if radar.clutter_type == "sea" and range_m > (height_m := radar.value("antenna_height_m")):
+        grazing_deg = math.degrees(elevation_rad(range_m, 0.0, height_m))
+        low, high = SEA_GRAZING_DEG
+        if 0 < grazing_deg < low or grazing_deg > high:
+            yield (
+                f"The grazing angle, {grazing_deg:.2g}°, is outside the sea model's {low:g}° to "
+                f"{high:g}°, so clutter is {'over' if grazing_deg < low else 'under'}stated."
+            )
     if radar.rain_rate_mm_h and freq_hz > _RAYLEIGH_HZ:
         yield "Above 15 GHz, Rayleigh's law gives only a guide to rain clutter."
 
