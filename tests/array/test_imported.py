@@ -144,8 +144,9 @@ def test_a_hemisphere_of_directivity_keeps_its_level(call, element):
     assert result["realized_gain_dbi"] == pytest.approx(db(zenith), abs=0.002)
 
 
-def test_a_turned_element_turns_its_field(call, folder, element):
-    turns = 60.0 * np.arange(6)
+# A few angles have an array factor each, and more are summed element by element.
+@pytest.mark.parametrize("turns", [60.0 * np.arange(6), np.array([0.0, 90, 250, 90, 180, 0])])
+def test_a_turned_element_turns_its_field(call, folder, element, turns):
     table = "".join(
         f"{x},{y},{turn}\n" for (x, y, _), turn in zip(POSITIONS * WAVELENGTH_M, turns, strict=True)
     )

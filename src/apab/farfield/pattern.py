@@ -1,15 +1,15 @@
 """A sampled far field, and what its samples do and do not determine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from apab.errors import MISSING, InputError
+from apab.errors import InputError
 from apab.farfield import sphere
-from apab.numeric import Reals, Samples
+from apab.numeric import Complexes, Reals, Samples
 
 Quantity: TypeAlias = Literal["realized_gain", "gain", "directivity", "eirp"]
 """4πU over the incident, the accepted or the radiated power; or 4πU itself, in watts."""
@@ -43,6 +43,8 @@ class FarField:
     """Whether nothing is known to be radiated beyond θ = 90°."""
     embedded: bool = False
     """Whether it was taken in the array, and so lacks what the neighbours absorb."""
+    dual_fed: bool = False
+    """Whether its ports are the two feeds of one element, not each an element."""
     phase_reference: Literal["element", "origin"] = "element"
     """Whether each port's phase is referred to its own element, or all to the array's origin."""
     warnings: tuple[str, ...] = ()
@@ -55,6 +57,10 @@ class FarField:
     @property
     def n_ports(self) -> int:
         return int(self.samples.shape[1])
+
+    @property
+    def n_elements(self) -> int:
+        return 1 if self.dual_fed else self.n_ports
 
     @cached_property
     def power(self) -> Reals:
@@ -89,6 +95,13 @@ class FarField:
         rows = np.unique(np.append(np.arange(0, self.covered_rows, step), self.covered_rows - 1))
         power = self.power[:, :, : self.covered_rows, ::step]
         return sphere.mean(self.theta_deg[rows], self.phi_deg[::step], power, rows)
+
+    def overlaps(self) -> Complexes:
+        """[f, i, j]: the sphere's mean of Eᵢ*·Eⱼ, whose diagonal is `mean_power`."""
+        rows = np.arange(self.covered_rows)
+        fields = self.samples[:, :, rows]
+        products = np.einsum("fitpc,fjtpc->fijtp", fields.conj(), fields)
+        return np.asarray(sphere.mean(self.theta_deg[rows], self.phi_deg, products, rows), complex)
 
     def scale(self, quantity: Quantity) -> Reals | None:
         """As `scales`, and with directivity by integration where the source gives none."""
@@ -135,7 +148,8 @@ class FarField:
         share = (freq_hz - low_hz) / (high_hz - low_hz)
         # Sources such as Feko's change their strength with frequency, so that is taken out first.
         unit = next((self.scales[name] for name in GAINS if name in self.scales), None)
-        unit = 1 / np.nanmax(self.power, axis=(2, 3)) if unit is None else unit
+        if unit is None:  # one for all ports, which keep their levels relative to one another
+            unit = 1 / np.nanmax(self.power, axis=(1, 2, 3))[:, None]
         powers = self.power * unit[..., None, None]
         samples: Samples = (1 - share) * powers[0] + share * powers[1]
         low, high = np.nan_to_num(
@@ -166,38 +180,6 @@ def power_of(field: Samples) -> Reals:
     """|Eθ|² + |Eφ|², from the last axis."""
     parts = np.ascontiguousarray(field).view(float)
     return np.asarray(np.einsum("...i,...i", parts, parts))
-
-
-def side_by_side(
-    named: Sequence[tuple[str, FarField]], phase_reference: Literal["element", "origin"]
-) -> FarField:
-    """The embedded patterns of an array's ports, as one far field."""
-    (first_name, first), patterns = named[0], [pattern for _, pattern in named]
-    for name, pattern in named:
-        if not pattern.has_phase:
-            raise InputError(name, MISSING, "has no phase, which an embedded pattern needs.")
-        for what, same in {
-            "frequencies": np.array_equal(np.asarray(pattern.freq_hz), np.asarray(first.freq_hz)),
-            "values of theta": np.array_equal(pattern.theta_deg, first.theta_deg),
-            "values of phi": np.array_equal(pattern.phi_deg, first.phi_deg),
-            "kinds of gain": pattern.scales.keys() == first.scales.keys(),
-        }.items():
-            if not same:
-                remedy = f"has other {what} than {first_name}; export every element alike."
-                raise InputError(name, MISSING, remedy)
-    names = [name[:60] for name, _ in named]
-    order = ", ".join(names if len(names) < 5 else [*names[:3], "...", names[-1]])
-    centre = "its own element" if phase_reference == "element" else "the array's origin"
-    return replace(
-        first,
-        samples=np.concatenate([pattern.samples for pattern in patterns], axis=1),
-        scales={name: np.hstack([p.scales[name] for p in patterns]) for name in first.scales},
-        embedded=True,
-        phase_reference=phase_reference,
-        warnings=tuple(dict.fromkeys(text for p in patterns for text in p.warnings))[:4],
-    ).noting(
-        assumption=f"The elements have, in order, {order}; each phase is referred to {centre}."
-    )
 
 
 def _ghz(freq_hz: float) -> str:

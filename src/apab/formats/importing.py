@@ -25,7 +25,7 @@ def pick(text: Text, patterns: Mapping[str, FarField], part: int | None) -> FarF
             None,
             f"holds {len(labels)} pattern(s), starting with {'; '.join(labels[:8])}. "
             "In emtool_import_results or element_options, choose one with part, or "
-            "give phase_reference if each is an element's.",
+            "give phase_reference if each is an element's, or dual_fed if each is a feed's.",
         )
     return list(patterns.values())[(part or 1) - 1]
 

@@ -1,5 +1,6 @@
 """An array's element positions and weights, from tables. One table may hold both."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -36,6 +37,8 @@ _NAMES = {
     for column, others in _COLUMNS.items()
     for name in (column.replace("_", ""), *others.split())
 }
+# An exported beam's feeds follow from its direction, and leave its weights as they are too.
+_TRACKED_FEED = re.compile(r"feed\d+(amplitude|phase)")
 _MAX_PHASE_BITS = 16
 # Two forms of one weight may differ by this share of the largest, as rounded in a spreadsheet.
 _AGREEMENT = 0.01
@@ -133,6 +136,8 @@ class _Sheet:
         self.table: Table = read_table(Text(path), lambda h: h.name in _NAMES, example)
         self.headings: dict[str, Heading] = {}
         for heading in self.table.headings:
+            if _TRACKED_FEED.fullmatch(heading.name):
+                continue
             if (column := _NAMES.get(heading.name)) is None:
                 remedy = suggest(heading.name, _COLUMNS)
                 raise self.table.error(heading, f"is unknown; {remedy} Head remarks with 'note'.")

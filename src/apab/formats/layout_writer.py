@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apab.array.directions import beam_axes
-from apab.numeric import Reals, decibels
+from apab.numeric import Complexes, Reals, decibels
 from apab.spec.array import ArrayDesign
 
 
@@ -30,7 +30,7 @@ def weight_columns(
         "subarray": arrays.get("subarray"),
         "amplitude": np.abs(weights),
         "amplitude_db": decibels(np.abs(weights) ** 2),
-        "phase_deg": np.round(np.angle(weights, deg=True), 10) % 360,
+        "phase_deg": _phase_deg(weights),
         "real": weights.real,
         "imag": weights.imag,
         "phase_code": arrays.get("phase_codes"),
@@ -44,6 +44,19 @@ def weight_columns(
         for name, values in columns.items()
         if values is not None
     }
+
+
+def feed_columns(drives: Complexes) -> dict[str, Reals]:
+    """From [row, feed]: how each element shares its weight among its feeds."""
+    return {
+        f"feed{feed}_{name}": part(drive)
+        for feed, drive in enumerate(drives.T)
+        for name, part in (("amplitude", np.abs), ("phase_deg", _phase_deg))
+    }
+
+
+def _phase_deg(phasors: Complexes) -> Reals:
+    return np.asarray(np.round(np.angle(phasors, deg=True), 10) % 360)
 
 
 def _orientations(frames: Reals) -> dict[str, Reals]:

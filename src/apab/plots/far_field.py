@@ -70,9 +70,8 @@ def draw_far_field(figure: Figure, pattern: FarField) -> None:
         if pattern.freq_hz is None
         else format_value("freq_hz", pattern.freq_hz[0])
     )
-    figure.suptitle(
-        f"Imported pattern, {when}" + f", element 0 of {pattern.n_ports}" * (pattern.n_ports > 1)
-    )
+    which = f", {'feed' if pattern.dual_fed else 'element'} 0 of {pattern.n_ports}"
+    figure.suptitle(f"Imported pattern, {when}" + which * (pattern.n_ports > 1))
 
 
 def draw_pattern_pair(figure: Figure, pair: PatternPair, names: Sequence[str]) -> None:

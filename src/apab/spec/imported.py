@@ -17,5 +17,6 @@ class ImportOptions(Spec):
     phase_reference: Choice[Literal["element", "origin"]] | None = Field(
         None, description="With one for each element"
     )
+    dual_fed: bool = Field(False, description="Two patterns, one a feed")
     part: Count | None = Field(None, ge=1, description="Which of a file's patterns, from 1")
     adapter: Choice[str] | None = Field(None, description="Default: by content")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from apab.array.sweep import across_band, beam_table
 from apab.errors import InputError
-from apab.formats.layout_writer import weight_columns
+from apab.formats.layout_writer import feed_columns, weight_columns
 from apab.spec.scan import ScanVolume
 from apab.tools.builtin.pattern import pattern_arrays
 from apab.tools.builtin.pattern_sweep import MAX_BEAM_TABLE
@@ -35,4 +35,10 @@ def beam_columns(design_id: str, call: Call) -> dict[str, NDArray[Any]]:
         "steer_freq_hz": np.repeat(set_for_hz, len(scan_deg)),
     }
     settings = {name: np.vstack([table[name] for table in tables]) for name in tables[0]}
-    return weight_columns(design, beams, pattern_arrays(pattern) | settings)
+    columns = weight_columns(design, beams, pattern_arrays(pattern) | settings)
+    if design.polarization_tracking:
+        steered = (each.steered(*angles) for each in tuned for angles in scan_deg.tolist())
+        shape = pattern.n_elements, pattern.element.n_feeds
+        drives = [np.broadcast_to(beam.feeding.feed_drives, shape) for beam in steered]
+        columns |= feed_columns(np.vstack(drives))
+    return columns

@@ -79,8 +79,10 @@ def _project_file(design_id: str, call: Call) -> Export:
             f"It names {', '.join(stored)}, which only this workspace holds. Move the file to the "
             "project folder, or export each and name its file instead."
         )
-        if any(call.run.store.get("design", name).get("embedded") for name in stored):
-            made.warnings.append("The element's file then needs element_options: {embedded: true}.")
+        parts = [call.run.store.get("design", name) for name in stored]
+        if needed := [name for name in ("embedded", "dual_fed") if any(p.get(name) for p in parts)]:
+            options = ", ".join(f"{name}: true" for name in needed)
+            made.warnings.append(f"The element's file then needs element_options: {{{options}}}.")
     return made
 
 
@@ -140,6 +142,8 @@ def _beam_table(design_id: str, call: Call) -> Export:
         "phase_code": "phase_code is a lead of 360 / 2^phase_bits degrees a step; for shifters "
         "that delay, send its negative, modulo 2^phase_bits.",
         "attenuator_code": "attenuator_code counts steps of attenuator_step_db.",
+        "feed0_amplitude": "Each feed is driven by the weight times its own amplitude and phase, "
+        "which are not quantised.",
     }
     made = Export(encode_table(columns), list(columns))
     made.assumptions.extend(note for name, note in notes.items() if name in columns)

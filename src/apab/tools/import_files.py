@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _MAX_TOTAL_BYTES = 4 << 30
 _REFERENCE_NEEDED = (
     "the import needs it for several patterns: element if each phase is referred to its "
-    "own element, as when HFSS exports an array, or origin if all share the model's origin."
+    "own element, as when HFSS exports an array, or origin if all share the model's origin. "
+    "For the two feeds of one element, give dual_fed instead."
 )
 
 
@@ -26,12 +27,11 @@ def read_results(
     call: Call, field: str, path: str, options: ImportOptions
 ) -> tuple["FarField | NetworkFile", str, list[str]]:
     """What the files hold, the adapter's name, and warnings of broken adapters."""
-    from apab.farfield.pattern import side_by_side
     from apab.formats.adapters import installed
     from apab.formats.importing import calibrated, completed, pick
     from apab.formats.touchstone import NetworkFile
 
-    adapters, texts, reference = installed(), _files(call, field, path), options.phase_reference
+    adapters, texts = installed(), _files(call, field, path)
     named: list[tuple[str, FarField]] = []
     for done, text in enumerate(texts):
         call.progress(done, len(texts))
@@ -45,23 +45,35 @@ def read_results(
                 if value := getattr(options, name):
                     raise InputError(name, value, f"is for patterns, and {text.name} is a network.")
             return found, adapter, adapters.warnings()
-        if not reference or options.part or len(texts) > 1:
+        if not (options.phase_reference or options.dual_fed) or options.part or len(texts) > 1:
             found = {text.name: pick(text, found, options.part)}
         named += [
             (label, completed(text, pattern, options.freq_hz, options.ground_plane))
             for label, pattern in found.items()
         ]
-    if len(named) > 1 and not reference:
-        raise InputError("phase_reference", MISSING, _REFERENCE_NEEDED)
-    if len(named) == 1 and reference:
-        remedy = "is for one pattern for each element, and there is only one; leave it out."
-        raise InputError("phase_reference", reference, remedy)
-    pattern = side_by_side(named, reference) if reference else named[0][1]
+    pattern = _as_one(named, options)
     if options.embedded:
         note = f"The pattern in {PurePath(path).name} is embedded: it was taken in the array."
         pattern = replace(pattern, embedded=True).noting(assumption=note)
     usual_w = adapters.working[adapter].usual_power_w
     return calibrated(pattern, options.incident_power_w, usual_w), adapter, adapters.warnings()
+
+
+def _as_one(named: list[tuple[str, "FarField"]], options: ImportOptions) -> "FarField":
+    """Several patterns are elements or feeds only as the user says."""
+    from apab.farfield.ports import dual_fed, side_by_side
+
+    reference = options.phase_reference
+    if reference and (options.dual_fed or len(named) == 1):
+        remedy = "is for one pattern for each element, and there is only one element; leave it out."
+        raise InputError("phase_reference", reference, remedy)
+    if options.dual_fed:
+        return dual_fed(named)
+    if reference:
+        return side_by_side(named, reference)
+    if len(named) > 1:
+        raise InputError("phase_reference", MISSING, _REFERENCE_NEEDED)
+    return named[0][1]
 
 
 def _files(call: Call, field: str, given: str) -> list["Text"]:

@@ -8,7 +8,7 @@ from apab.farfield import GAINS, FarField
 from apab.formats.hdf5 import encode_arrays, read_arrays
 from apab.runs.store import Store
 
-_DESCRIPTION = ("component", "ground_plane", "embedded", "phase_reference")
+_DESCRIPTION = ("component", "ground_plane", "embedded", "dual_fed", "phase_reference")
 _NOTES = ("warnings", "assumptions")
 
 

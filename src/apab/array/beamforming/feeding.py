@@ -1,5 +1,7 @@
 """From an element's weight to what its feeds radiate: polarisation, rotation and coupling."""
 
+from typing import cast
+
 import numpy as np
 
 from apab.array.cached import cached
@@ -13,6 +15,7 @@ from apab.array.elements.polarization import (
     leading_polarization,
     purest_drives,
 )
+from apab.array.elements.turned import MOST_TURNS, layer_for_each_angle
 from apab.array.geometry.layout import Layout
 from apab.array.radiation.planar import PlanarField
 from apab.errors import MISSING, InputError
@@ -37,7 +40,7 @@ class Feeding:
         drive = feed_drive(design, element, len(layout))
         self.feed_drives = drives = drive[None]
         """[element, feed]: how each shares its weight. One row stands for all if they are alike."""
-        turned_elements = layout.rotation is not None
+        given = layout
         if layout.rotation is not None:
             turned = element.turned_drives(drive, layout.rotation)
             layout, drives = (layout.turned(), drives) if turned is None else (layout, turned)
@@ -54,6 +57,10 @@ class Feeding:
             if design.polarization_tracking:
                 drives = purest_drives(self._fields(beam), self.reference.vectors(beam))
                 self.feed_drives = drives
+                if layout.rotation is not None:  # these drives are along the array's axes
+                    self.feed_drives = cast(
+                        Complexes, element.turned_drives(drives.T, -layout.rotation)
+                    )
             elif len(drives) > 1 or layout.frames is not None:
                 # A flat array's turned elements are put in step once, at broadside.
                 towards = self.reference.frame[2] if self._flat else beam
@@ -68,14 +75,18 @@ class Feeding:
             self.coupling = couple(design, network, layout, feeds, element.includes_losses)
             self._transfer = self.coupling.transfer
         self._per_feed = bool(self.coupling and len(self.coupling.S) > len(layout))
-        if self._per_feed and turned_elements:
+        if self._per_feed and given.rotation is not None:
             remedy = "with turned elements, give a network with one port for each element."
             raise InputError("coupling", design.coupling, remedy)
-        if len(drives) == 1 and not (self._per_feed and self._transfer is not None):
+        angles = given.rotation if given.frames is None and layout.frames is not None else None
+        if angles is not None and len(np.unique(angles)) <= MOST_TURNS:
+            self.layout = given
+            self.radiator, self._drives = layer_for_each_angle(element, angles, drives)
+        elif len(drives) == 1 and not (self._per_feed and self._transfer is not None):
             self.radiator, self._drives = Radiator(element, drives), _ONE_LAYER
         else:
             self.radiator = Radiator(element, np.eye(element.n_feeds, dtype=complex))
-            self._drives = drives.T
+            self._drives = np.ascontiguousarray(drives.T)
 
     def layers(self, weights: Complexes) -> Complexes:
         """[..., layer, element], from weights [..., element]."""
@@ -104,7 +115,7 @@ class Feeding:
         active, alone = np.ones(()), 1.0
         if coupling and not (element.includes_losses and element.includes_mismatch):
             active = coupling.accepted(self._incident(weights))
-            alone = 1 - squared_magnitude(coupling.S.diagonal()).mean()
+            alone = 1 - self._reflected_alone(coupling)
             if min(active.min(), alone) <= 0:
                 remedy = (
                     "returns all the power sent to it, or more; check that the network is passive."
@@ -115,13 +126,24 @@ class Feeding:
             # summed over a close array, can promise more than is sent.
             sent = squared_magnitude(weights).sum(axis=-1)
             return np.asarray(np.maximum(sent / alone, radiated / active))
+        shares = element.efficiency(self.feed_drives)
+        efficiency = shares[0] if len(shares) == 1 else _mean_by_power(shares, weights)
         if coupling and element.includes_mismatch:
             # The network's active mismatch takes the place of the element's own.
-            return radiated * max(alone / element.efficiency, 1) / active
+            return radiated * np.maximum(alone / efficiency, 1) / active
         if self.matched_at_broadside:
             sent = squared_magnitude(weights).sum(axis=-1)
             return np.asarray(np.maximum(sent * self._radiated_at_broadside, radiated))
-        return radiated / (element.efficiency * active)
+        return radiated / (efficiency * active)
+
+    def _reflected_alone(self, coupling: Coupling) -> float:
+        """The mean share of its power that an element gets back when no other is driven."""
+        count = len(self.layout)
+        drives = self.feed_drives if self._per_feed else _ONE_LAYER
+        own = np.einsum("eiej->eij", coupling.S.reshape(2 * (count, drives.shape[1])))
+        if self._element.includes_losses:  # its gain has lost what its other feed takes
+            own = own * np.eye(drives.shape[1])
+        return float(squared_magnitude(own @ drives[..., None]).sum() / count)
 
     @property
     def matched_at_broadside(self) -> bool:
@@ -174,3 +196,9 @@ class Feeding:
             frames = np.tile(np.eye(3), (len(self.layout) if self._element.individual else 1, 1, 1))
         local = self._element.fields(*cosines(frames @ direction))
         return np.asarray(np.moveaxis(local, -1, 0) @ frames + 0j)
+
+
+def _mean_by_power(values: Reals, weights: Complexes) -> Reals:
+    """Of `values` [element], under weights [..., element]."""
+    power = squared_magnitude(weights)
+    return np.asarray(power @ values / np.maximum(power.sum(axis=-1), 1e-300))

@@ -22,8 +22,6 @@ class Element(ABC):
     """Whether |field|² is its realised gain in the array, with mismatch, loss and coupling."""
     includes_mismatch: bool = True
     """False if its gain, or its `efficiency`, is for the power that it accepts."""
-    efficiency: float = 1.0
-    """Without `includes_losses`: the share of its power that it radiates when alone."""
     narrow: bool = False
     """Whether it stands for an embedded element whose gain falls faster than cos θ."""
     radiates_backwards: bool = False
@@ -48,6 +46,10 @@ class Element(ABC):
         """The gain, if it is the same however the feeds share the power."""
         return None
 
+    def efficiency(self, drives: Samples) -> Reals:
+        """Without `includes_losses`: what it radiates when alone, of unit drives [..., feed]."""
+        return np.ones(drives.shape[:-1])
+
     def kernel(self, k_rho: Reals) -> Reals | None:
         """The mean of gain × e^{jk·ρ} over the sphere for ρ in the xy plane, if it is known."""
         return None
@@ -55,6 +57,11 @@ class Element(ABC):
     def turned_drives(self, drive: Complexes, angles: Reals) -> Complexes | None:
         """[element, feed]: drives that radiate as if the element were turned, if there are any."""
         return None
+
+    def imitate(self, original: "Element") -> None:
+        """For a stand-in: take on what decides how the pattern is searched and integrated."""
+        kept = ("includes_losses", "radiates_backwards", "reaches_horizon", "smooth", "size")
+        vars(self).update({name: getattr(original, name) for name in kept})
 
 
 @dataclass(frozen=True)
@@ -65,8 +72,8 @@ class ScalarElement(Element):
     original: Element
 
     def __post_init__(self) -> None:
-        kept = ("includes_losses", "radiates_backwards", "reaches_horizon", "smooth", "size")
-        vars(self).update({name: getattr(self.original, name) for name in kept}, polarised=False)
+        self.imitate(self.original)
+        vars(self).update(polarised=False)
 
     def fields(self, u: Reals, v: Reals, w: Reals) -> Samples:
         return np.sqrt(self.gain(u, v, w))[None, None]

@@ -12,7 +12,7 @@ from apab.farfield import GAINS, FarField
 from apab.farfield.aperture import phase_centres, smoothness, source_size
 from apab.farfield.interpolation import SphereSpline, cartesian
 from apab.farfield.limits import why_not_an_element
-from apab.numeric import Complexes, Reals, stacked
+from apab.numeric import Complexes, Reals, Samples, stacked
 
 _LOSSES = {
     "realized_gain": "Mismatch and loss are those in the file's realised gain.",
@@ -27,6 +27,8 @@ _TOO_COARSE = (
     "the phase turns too fast from sample to sample; export a finer grid, or put the far field's "
     "origin at the antenna."
 )
+# In wavelengths. One element's two polarisations have phase centres nearer than this.
+_FEEDS_APART = 0.3
 _KEPT_PATTERNS = 32
 
 
@@ -46,13 +48,13 @@ class ImportedElements:
     def __call__(self, freq_hz: float, layout: Layout) -> Element:
         pattern, positions = self._pattern, np.zeros((1, 3))
         turned, fault = layout.frames is not None or layout.rotation is not None, None
-        if pattern.n_ports > 1:
+        if pattern.n_elements > 1:
             positions = layout.positions_m * (freq_hz / SPEED_OF_LIGHT)
             if pattern.n_ports != len(layout):
                 fault = (
                     f"holds {pattern.n_ports} patterns, and the array has {len(layout)} elements. "
-                    "Each is one element's: an imported element has one feed, so export a "
-                    "dual-fed one with its feeds combined."
+                    "For the two feeds of one element, import them with dual_fed instead of "
+                    "phase_reference."
                 )
             elif turned:
                 fault = "embedded patterns are turned already; give positions with no orientations."
@@ -77,31 +79,30 @@ class ImportedElement(Element):
         level = next((name for name in GAINS[:2] if name in pattern.scales), None)
         self.includes_losses = level is not None and pattern.embedded
         self.includes_mismatch = level == "realized_gain"
-        self.individual = pattern.n_ports > 1
+        self.individual = pattern.n_elements > 1
+        self.n_feeds = pattern.n_ports // pattern.n_elements
         self.radiates_backwards = pattern.reach_deg > 90
         self.warnings = (*pattern.warnings, *_warnings(pattern))
         self.assumptions = (*pattern.assumptions, _LOSSES[level])
-        if level and not pattern.embedded:
-            self.efficiency = min(float((pattern.scales[level] * pattern.mean_power()).item()), 1)
-            self.assumptions += (
-                "The pattern is an isolated element's, so gain is directivity times its "
-                f"efficiency, {self.efficiency:.0%}. If taken in the array, give embedded: true "
-                "in element_options or when importing.",
-            )
-        elif not level and not pattern.complete:
-            # What goes beyond the pattern's reach is lost to the array, as the file's level shows.
-            self.efficiency = min(
-                float(np.mean(pattern.scales["directivity"] * pattern.mean_power())), 1
-            )
-
         scale = pattern.scales.get(level or "directivity")
         # With no gain, the ports keep their levels relative to one another.
         scale = np.full((1, 1), 1 / pattern.mean_power().mean()) if scale is None else scale
+        # With only a directivity, what goes beyond the pattern's reach is lost to the array.
+        lossy = not pattern.embedded if level else not pattern.complete
+        self._radiated = _radiated(pattern, scale[0]) if lossy else np.eye(self.n_feeds)
+        if level and lossy:
+            shares = " and ".join(f"{each:.0%}" for each in self.efficiency(np.eye(self.n_feeds)))
+            self.assumptions += (
+                "The pattern is an isolated element's, so gain is directivity times its "
+                f"efficiency, {shares}. If taken in the array, give embedded: true "
+                "in element_options or when importing.",
+            )
+
         rows = pattern.covered_rows
         gain = np.moveaxis(pattern.power[0, :, :rows], 0, -1) * scale[0]
         horizon = np.argmin(np.abs(pattern.theta_deg[:rows] - 90))
         self.reaches_horizon = bool(gain[horizon].max() > 1e-9 * gain.max())
-        self._gain = None if self.individual else SphereSpline(pattern, gain[..., 0])
+        self._gain = None if pattern.n_ports > 1 else SphereSpline(pattern, gain[..., 0])
         self._field: SphereSpline | None = None
         self._centre = np.zeros(3)
         if pattern.has_phase:
@@ -118,10 +119,16 @@ class ImportedElement(Element):
         centres = phase_centres(field, directions)
         self._centre = centres.mean(axis=0)
         if smoothness(field, directions, centres) < _LEAST_SMOOTHNESS:
-            if self.individual:
-                raise InputError("element", MISSING, f"{_TOO_COARSE} Check phase_reference too.")
+            if pattern.n_ports > 1:
+                also = " Check phase_reference too." * self.individual
+                raise InputError("element", MISSING, _TOO_COARSE + also)
             self.warnings += (f"Only the pattern's magnitude is used, as {_TOO_COARSE}",)
             return
+        if pattern.dual_fed and (apart := np.linalg.norm(centres[1] - centres[0])) > _FEEDS_APART:
+            self.warnings += (
+                f"The two feeds' phase centres are {apart:.2g} wavelengths apart; check that both "
+                "patterns are of one element, and have the same origin.",
+            )
         if self.individual:
             offsets = positions - positions.mean(axis=0)
             _check_places(pattern, (centres - self._centre)[:, :2], offsets[:, :2])
@@ -135,14 +142,23 @@ class ImportedElement(Element):
         directions = stacked(u, v, w)
         if self.individual:
             # No element is turned, so all see the same directions.
-            field = self._field(*_angles(directions[..., 0, :]))
-        else:
-            field = self._field(*_angles(directions))[..., 0, :]
-            field *= np.exp(2j * np.pi * directions @ self._centre)[..., None]
-        return np.moveaxis(field, -1, 0)[None]
+            return np.moveaxis(self._field(*_angles(directions[..., 0, :])), -1, 0)[None]
+        field = self._field(*_angles(directions))
+        field *= np.exp(2j * np.pi * directions @ self._centre)[..., None, None]
+        return np.moveaxis(field, (-2, -1), (0, 1))
+
+    def efficiency(self, drives: Samples) -> Reals:
+        return np.asarray(np.minimum(np.vecdot(drives, drives @ self._radiated.T).real, 1))
 
     def common_gain(self, u: Reals, v: Reals, w: Reals) -> Reals | None:
         return None if self._gain is None else np.maximum(self._gain(*_angles(stacked(u, v, w))), 0)
+
+
+def _radiated(pattern: FarField, scale: Reals) -> Samples:
+    """[feed, feed]: R, such that a drive d radiates dᴴ R d. Coupled feeds' fields overlap."""
+    if pattern.dual_fed:
+        return np.asarray(pattern.overlaps()[0] * np.sqrt(np.outer(scale, scale)))
+    return np.full((1, 1), np.mean(scale * pattern.mean_power()))
 
 
 def _angles(directions: Reals) -> tuple[Reals, Reals]:

@@ -28,7 +28,7 @@ class AdapterList(Result):
 
 
 class _File(Spec):
-    path: str = Field(description="The file; or one for each element, as in el_*.ffd")
+    path: str = Field(description="A file, or one a port: el_*.ffd")
 
 
 class ImportArguments(ImportOptions, _File):
@@ -37,7 +37,7 @@ class ImportArguments(ImportOptions, _File):
 
 @tool("Import formats")
 def emtool_list_adapters(arguments: NoArguments, call: Call) -> AdapterList:
-    """The file formats that emtool_import_results reads."""
+    """The formats that emtool_import_results reads."""
     from apab.formats.adapters import installed
 
     found = installed()

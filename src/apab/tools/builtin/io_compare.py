@@ -152,7 +152,7 @@ def _far_fields(ids: dict[str, str], freq_hz: float | None, call: Call) -> list[
     arrays = {f: stored_pattern(name, call) for f, name in ids.items() if f not in fields}
     for field, pattern in fields.items():
         if pattern.n_ports > 1:
-            remedy = "holds a pattern for each element; import one, or compare an array of them."
+            remedy = "holds several ports' patterns; import one, or compare an array of them."
             raise InputError(field, ids[field], remedy)
     bands = [p.freq_hz for p in fields.values() if p.freq_hz is not None]
     single = [array.design.freq_hz for array in arrays.values()] + [

@@ -12,12 +12,12 @@ _HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".nc")
 
 
 class SaveArguments(Spec):
-    design: str = Field(description="The id of any earlier result")
+    design: str = Field(description="Any result's id")
     output_path: str | None = Field(None, description="A .h5 in the workspace")
 
 
 class ExportArguments(Spec):
-    design: str = Field(description="The id of any earlier result")
+    design: str = Field(description="Any result's id")
     output_path: str = Field(description="In the workspace; its suffix is the format")
     step_deg: Quantity | None = Field(None, ge=0.1, le=30, description="Of an array's .ffd")
 

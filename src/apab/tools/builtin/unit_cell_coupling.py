@@ -14,7 +14,7 @@ from apab.tools.tool import Call, tool
 
 
 class CouplingArguments(Band):
-    design: str = Field(description="The id of a fed unit cell, whose frequencies are the default")
+    design: str = Field(description="Id of a fed unit cell; its band is the default")
     nx: Count = Field(ge=1, le=256, description="Elements along x")
     ny: Count = Field(ge=1, le=256, description="Elements along y")
 
@@ -41,8 +41,8 @@ class CouplingResult(Result):
 
 @tool("Array coupling", starts_from=("cell",))
 def unit_cell_coupling(arguments: CouplingArguments, call: Call) -> CouplingResult:
-    """The S-matrix of an nx by ny array of a solved unit cell. Its id serves as coupling in
-    pattern_compute, and can be exported.
+    """The S-matrix of an nx by ny array of a solved unit cell. Pass its id as coupling to
+    pattern_compute, or export it.
     """
     import numpy as np
 

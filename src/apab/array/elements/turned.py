@@ -1,0 +1,42 @@
+"""An element at a few angles about its normal, as one element with a feed for each angle.
+
+A sequentially rotated array is then four array factors, in place of a sum over its elements.
+"""
+
+import numpy as np
+
+from apab.array.elements.element import Element, Radiator
+from apab.numeric import Complexes, Reals
+
+MOST_TURNS = 4
+
+
+def layer_for_each_angle(
+    element: Element, angles: Reals, drives: Complexes
+) -> tuple[Radiator, Complexes]:
+    """The radiator, and [layer, element]: 1 where an element has that layer's angle.
+
+    `drives` [element, feed] is alike at each angle, and one row may stand for all.
+    """
+    distinct, first, which = np.unique(angles, return_index=True, return_inverse=True)
+    drives = np.broadcast_to(drives, (len(angles), element.n_feeds))[first]
+    each = np.eye(len(distinct), dtype=complex)
+    return Radiator(_Turned(element, distinct, drives), each), np.take(each, which, axis=1)
+
+
+class _Turned(Element):
+    """At each of `angles`, in radians, `original` has its own row of `drives` [angle, feed]."""
+
+    def __init__(self, original: Element, angles: Reals, drives: Complexes) -> None:
+        self.imitate(original)
+        self.n_feeds = len(angles)
+        self._original, self._angles, self._drives = original, angles, drives
+
+    def fields(self, u: Reals, v: Reals, w: Reals) -> Complexes:
+        turned = []
+        for angle, drive in zip(self._angles, self._drives, strict=True):
+            cos, sin = np.cos(angle), np.sin(angle)
+            own = self._original.fields(cos * u + sin * v, cos * v - sin * u, w)
+            x, y, z = np.tensordot(drive, own, 1)
+            turned.append([cos * x - sin * y, sin * x + cos * y, z])
+        return np.array(turned)
