@@ -58,8 +58,10 @@ def test_a_study_keeps_them_in_its_designs(call, imported):
         ({"element": "cosine"}, "no effect without a pattern's file"),
         ({"element": {"path": "element.ffd", "embedded": True}}, "in element_options"),
         ({"element_options": {"embeded": True}}, "did you mean embedded"),
+        ({"element_options": {"freq_hz": 2 * FREQ_HZ}}, "states its own frequencies"),
     ],
 )
-def test_misplaced_options_are_refused(call, changes, message):
+def test_misplaced_options_are_refused(call, folder, changes, message):
+    (folder / "element.ffd").write_text(ffd())
     with pytest.raises(InputError, match=message):
         call("pattern_compute", **NAMED | changes)

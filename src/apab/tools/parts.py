@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from apab.array import ArrayPattern, Parts, Sites, Weights
 from apab.array.user_weights import with_weights
 from apab.errors import InputError
@@ -105,6 +107,9 @@ def _imported(call: Call, field: str, path: str, options: ImportOptions) -> str:
         remedy = "holds a network; name it as coupling." if field == "element" else "is no network."
         raise InputError(field, path, remedy)
     if isinstance(found, FarField):
+        if options.freq_hz and not np.allclose(np.asarray(found.freq_hz), options.freq_hz):
+            remedy = f"{name} states its own frequencies; leave this out."
+            raise InputError("element_options.freq_hz", options.freq_hz, remedy)
         return put_pattern(call.run.store, found, {"file": name})[0]
     return str(keep_network(call, name, found, ())["id"])
 
