@@ -43,6 +43,7 @@ def test_each_way_of_giving_arguments(quick, folder, words, stdin):
             ["n_elements >= 3", "directivity_dbi<9"],
         ),
         (r"weights=C:\a, b #1.csv", r"C:\a, b #1.csv"),
+        ("element_options={dual_fed: true}", {"dual_fed": True}),
         ("weights=007", "007"),
         ("dx_m=#5", "#5"),
     ],

@@ -32,7 +32,7 @@ def _read_document(option: str, content: str | bytes) -> dict[str, Any]:
 
 
 def read_pairs(tool: str, pairs: Sequence[str]) -> dict[str, Any]:
-    """Only a list is read as YAML, and it needs no brackets."""
+    """Only named fields and lists are read as YAML, and a list needs no brackets."""
     if not pairs:
         return {}
     kinds = {each.name: each.schema.get("type") for each in arguments(find_tool(tool))}
@@ -58,7 +58,8 @@ def _value(name: str, text: str, kind: str | None) -> object:
     if kind != "array":
         with suppress(ValueError, RecursionError):
             return json.loads(text)
-        return text  # Such as 28GHz, which the field itself reads.
+        # Other text, such as 28GHz, is for the field itself to read.
+        return read_yaml(name, text) if kind == "object" else text
     return _items(name, text)
 
 
