@@ -74,3 +74,9 @@ def test_each_trial_is_one_array_at_its_worst_over_a_link_s_scan_and_band(call, 
     assert trials(design=link) == pytest.approx(np.max(points, axis=0), abs=1e-3)
     with pytest.raises(InputError, match="limit it with >="):
         trials(design=link, requirements="realized_gain_dbi <= 30")
+
+
+def test_a_link_s_own_direction_is_among_a_trial_s_points(call):
+    link = call("system_evaluate", **ARRAY, **LINK, steer_theta_deg=60, theta_deg=[0, 20])
+    built = call("pattern_tolerance", design=link["id"], phase_error_deg=0.01, n_trials=2)
+    assert built["realized_gain_dbi"] == pytest.approx(link["realized_gain_dbi"], abs=1e-3)

@@ -14,10 +14,12 @@ from apab.errors import InputError
 from apab.numeric import Mapper, Progress, Reals, blocks, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.figures import HIGHER_IS_BETTER
-from apab.spec.scan import ScanVolume
+from apab.spec.scan import ScanVolume, distinct_directions
 from apab.spec.tolerance import MAX_TRIALS, Tolerances
 
 _BATCHES_PER_JOB = 8
+_Point = tuple[float, tuple[float, float]]
+"""A frequency, and θ and φ."""
 
 
 def run_trials(
@@ -34,6 +36,15 @@ def run_trials(
     )
 
 
+def judged_points(design: ArrayDesign, volume: ScanVolume) -> list[_Point]:
+    """The volume's, and the design's own direction, as in a system's worst case."""
+    volume.check_size(design)
+    own = (design.steer_theta_deg, design.steer_phi_deg)
+    directions = distinct_directions([own, *volume.directions(design)])
+    across_band = itertools.product(volume.frequencies(design), directions)
+    return list(dict.fromkeys([(design.freq_hz, own), *across_band]))
+
+
 def worst_of_trials(
     pattern: ArrayPattern,
     errors: Tolerances,
@@ -47,14 +58,13 @@ def worst_of_trials(
     A trial is one built array, so it has the same errors at every point.
     """
     design = pattern.design
-    volume.check_size(design)
-    points = list(itertools.product(volume.frequencies(design), volume.directions(design)))
+    points = judged_points(design, volume)
     if len(points) * errors.n_trials > MAX_TRIALS:
         most = MAX_TRIALS // len(points)
         remedy = f"at {len(points):,} points the limit is {most:,}; use fewer of either."
         raise InputError("n_trials", errors.n_trials, remedy)
     # Errors are drawn by the batch, so all points take the batches that suit the most demanding.
-    highest = Ensemble.of(at_frequency(pattern, volume, points[-1][0]), errors)
+    highest = Ensemble.of(at_frequency(pattern, volume, max(points)[0]), errors)
     batches = range(highest.n_batches)
     lots = [batches[block] for block in blocks(len(batches), 1, _BATCHES_PER_JOB)]
     work = partial(_trials_at, design, pattern.parts, errors, volume, highest.batch, beamwidths)
@@ -74,7 +84,7 @@ def _trials_at(
     volume: ScanVolume,
     batch: int,
     beamwidths: bool,
-    job: tuple[tuple[float, tuple[float, float]], range],
+    job: tuple[_Point, range],
 ) -> dict[str, Reals]:
     (freq_hz, angles), batches = job
     pattern = at_frequency(ArrayPattern(design, parts), volume, freq_hz).steered(*angles)

@@ -87,13 +87,8 @@ class ScanVolume(Spec):
         return self.freq_start_hz is not None
 
     def directions(self, design: ArrayDesign) -> list[tuple[float, float]]:
-        """(θ, φ) in degrees. A direction that has two names, as broadside does, keeps its first."""
-        distinct: dict[tuple[float, ...], tuple[float, float]] = {}
-        for theta_deg, phi_deg in self._named_directions(design):
-            place = cmath.rect(math.sin(math.radians(theta_deg)), math.radians(phi_deg))
-            key = (round(place.real, 12), round(place.imag, 12), round(abs(theta_deg), 9))
-            distinct.setdefault(key, (theta_deg, phi_deg))
-        return list(distinct.values())
+        """(θ, φ) in degrees."""
+        return distinct_directions(self._named_directions(design))
 
     def _named_directions(self, design: ArrayDesign) -> Iterable[Sequence[float]]:
         if self.scan_directions:
@@ -156,6 +151,16 @@ class ScanVolume(Spec):
         if self.freq_start_hz and self.freq_stop_hz and self.freq_stop_hz <= self.freq_start_hz:
             raise InputError("freq_stop_hz", self.freq_stop_hz, "must be above freq_start_hz.")
         return self
+
+
+def distinct_directions(pairs: Iterable[Sequence[float]]) -> list[tuple[float, float]]:
+    """A direction that has two names, as broadside does, keeps its first."""
+    distinct: dict[tuple[float, ...], tuple[float, float]] = {}
+    for theta_deg, phi_deg in pairs:
+        place = cmath.rect(math.sin(math.radians(theta_deg)), math.radians(phi_deg))
+        key = (round(place.real, 12), round(place.imag, 12), round(abs(theta_deg), 9))
+        distinct.setdefault(key, (theta_deg, phi_deg))
+    return list(distinct.values())
 
 
 def _polar_angles(az_deg: float, el_deg: float) -> tuple[float, float]:

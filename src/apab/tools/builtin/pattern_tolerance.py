@@ -59,7 +59,7 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
     """Monte Carlo of an array's random errors and failures: percentiles, and yield."""
     import numpy as np
 
-    from apab.array.tolerance import run_trials, worst_of_trials
+    from apab.array.tolerance import judged_points, run_trials, worst_of_trials
     from apab.formats.hdf5 import encode_arrays
     from apab.tools.pattern_notes import assumptions, warnings
 
@@ -70,7 +70,7 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
     if volume.has_scan or volume.has_band:
         _check_limits_are_on_the_worst(requirements)
         trials = worst_of_trials(pattern, errors, volume, beamwidths, call.progress, call.mapper)
-        count = len(volume.directions(pattern.design)) * len(volume.frequencies(pattern.design))
+        count = len(judged_points(pattern.design, volume))
         notes.append(f"Each trial is judged at its worst of {count:,} directions and frequencies.")
     else:
         trials = run_trials(pattern, errors, beamwidths, call.progress, call.mapper)
