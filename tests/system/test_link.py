@@ -97,6 +97,34 @@ def test_a_stated_hand_costs_its_mismatch():
             )
 
 
+def test_eirp_and_g_over_t_count_only_the_stated_polarisation():
+    def figures(name, **link):
+        feeds = {"feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
+        return link_budget(
+            ArrayPattern(ArrayDesign(**ARRAY, **feeds, polarization=name)), Link(**link)
+        )
+
+    # The field's two hands have amplitudes of 1 + 0.8 and 1 - 0.8.
+    path = {"range_m": 200, "bandwidth_hz": 1e6}
+    for link, names in (
+        ({"tx_power_w_per_elem": 1, "noise_figure_db": 2}, ("eirp_dbw", "g_over_t_db_k")),
+        (LINK, ("eirp_dbw", "snr_db")),
+        (path | {"tx_eirp_dbw": 0}, ("g_over_t_db_k", "snr_db")),
+    ):
+        right, left = (dict(figures(hand, **link)) for hand in ("rhcp", "lhcp"))
+        assert [right[n] - left[n] for n in names] == pytest.approx([20 * np.log10(9)] * 2)
+    alone = figures("lhcp", noise_figure_db=2)
+    assert alone.budget[-1].value == pytest.approx(alone.g_over_t_db_k)
+
+
+def test_cloud_warms_the_sky_of_a_terminal_with_no_far_end():
+    link = Link(noise_figure_db=1, elevation_deg=30, atmosphere="none", atmospheric_loss_db=3)
+    passed = 10**-0.3
+    assert link_budget(ArrayPattern(ArrayDesign(**ARRAY)), link).antenna_temp_k == pytest.approx(
+        2.7 * passed + 275 * (1 - passed)
+    )
+
+
 def test_a_flat_terminal_s_g_over_t_falls_as_it_follows_its_satellite():
     link = {"bandwidth_hz": 1e6, "orbit_altitude_m": 5e5, "tx_eirp_dbw": 30, "noise_figure_db": 1}
     pattern = ArrayPattern(ArrayDesign(**ARRAY))

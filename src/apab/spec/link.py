@@ -35,10 +35,13 @@ def _check_single(value: object) -> object:
 
 def _has_far_end(fields: Fields) -> bool:
     """Otherwise only the array's own EIRP and G/T are asked for."""
+    slant, noise = _SLANT.holds(fields), _RECEIVER_NOISE.holds(fields)
+    hears_sky = slant and noise and fields.get("antenna_temp_k") is None
     return (
         _ABOUT_THE_FAR_END.holds(fields)
-        or (_WEATHER.holds(fields) and not _SLANT.holds(fields))
-        or not (TRANSMITS.holds(fields) or _RECEIVER_NOISE.holds(fields))
+        or (_WEATHER.holds(fields) and not slant)
+        or (fields.get("atmospheric_loss_db") is not None and not hears_sky)
+        or not (noise or TRANSMITS.holds(fields))
     )
 
 
@@ -59,7 +62,7 @@ _ABOUT_THE_FAR_END = given(
     *("range_m", "orbit_altitude_m", "target_height_m", "array_on_satellite"),
     *("rx_gain_dbi", "rx_g_over_t_db_k", "tx_eirp_dbw", *_POLARIZATIONS),
     *("required_snr_db", "required_ebn0_db", "bit_rate_bps", "pointing_error_deg"),
-    *("atmospheric_loss_db", "polarization_loss_db", "pointing_loss_db", "implementation_loss_db"),
+    *("polarization_loss_db", "pointing_loss_db", "implementation_loss_db"),
 )
 HAS_FAR_END = Condition(_has_far_end, "range_m")
 _WEATHER = given("atmosphere", "rain_rate_mm_h", "availability_pct", *STANDARD_AIR)

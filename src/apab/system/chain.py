@@ -14,6 +14,7 @@ from apab.system.geometry import Ray
 from apab.system.ledger import Ledger
 from apab.system.values import Values, once_each, ratio, refuse
 
+MISMATCH = "Polarisation mismatch"
 MEDIUM_TEMP_K = 275.0
 """At which rain and gas radiate, by ITU-R P.618."""
 # Two ends so far apart see each other only if one is above most of the air.
@@ -93,7 +94,9 @@ def check_path(scenario: Scenario, span_m: Values, freq_hz: Values) -> None:
         refuse((freq_hz < 1e9) | (freq_hz > 1e12), "freq_hz", freq_hz, remedy)
 
 
-def transmit(ledger: Ledger, scenario: Scenario, beam: Beam) -> None:
+def transmit(
+    ledger: Ledger, scenario: Scenario, beam: Beam, cross_polar_db: Values | None = None
+) -> None:
     """The lines from one amplifier to the EIRP."""
     each_w = scenario.value("tx_power_w_per_elem")
     ledger.add("Power per element", decibels(each_w), "dBW")
@@ -102,6 +105,7 @@ def transmit(ledger: Ledger, scenario: Scenario, beam: Beam) -> None:
     ledger.subtotal("Transmit power", "dBW")
     ledger.lose("Transmit loss", scenario.value("tx_loss_db"))
     ledger.add("Realised gain", beam.gain_dbi, "dBi")
+    ledger.lose(MISMATCH, cross_polar_db)
     eirp_dbw = ledger.subtotal("EIRP", "dBW", "eirp_dbw")
     ledger.note(tx_power_w=each_w * beam.total_drive, eirp_dbm=eirp_dbw + 30)
 

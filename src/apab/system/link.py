@@ -30,12 +30,12 @@ def link_ledger(link: Link, beam: Beam) -> Ledger:
     ledger = Ledger()
     ledger.note(path_loss_db=path_loss_db, range_m=range_m if link.gives("range_m") else None)
     if link.transmits:
-        chain.transmit(ledger, link, beam)
+        chain.transmit(ledger, link, beam, _cross_polar_db(link, beam))
     else:
         ledger.add("Far end's EIRP", link.value("tx_eirp_dbw"), "dBW")
     ledger.lose("Free-space path loss", path_loss_db)
     chain.absorb(ledger, link, absorption)
-    ledger.lose("Polarisation mismatch", _mismatch_db(link, beam))
+    ledger.lose(chain.MISMATCH, _mismatch_db(link, beam))
     ledger.lose("Polarisation loss", link.value("polarization_loss_db"))
     ledger.lose("Pointing error", None if link.pointing_error_deg is None else beam.mispointing_db)
     ledger.lose("Pointing loss", link.value("pointing_loss_db"))
@@ -57,13 +57,13 @@ def _terminal_ledger(link: Link, beam: Beam) -> Ledger:
         absorption = link_absorption(link, beam.freq_hz)
         ledger.note(gas_loss_db=absorption.gas, rain_loss_db=absorption.rain)
     if link.transmits:
-        chain.transmit(ledger, link, beam)
+        chain.transmit(ledger, link, beam, _cross_polar_db(link, beam))
     if link.gives("g_over_t_db_k"):
-        temp_k, g_over_t = _noise(ledger, link, beam.gain_dbi, beam.efficiency, absorption)
+        temp_k, g_over_t = _noise(ledger, link, beam, absorption)
         if absorption.rain is not None:
             _rain_margins(ledger, absorption.rain, g_over_t)
         if not link.transmits:
-            ledger.add("Realised gain", beam.gain_dbi, "dBi")
+            _add_gain(ledger, link, beam)
             ledger.add("1 / system temperature", -decibels(temp_k), "dB(1/K)")
             ledger.subtotal("G/T", "dB/K")
     chain.account(ledger, link, beam)
@@ -83,13 +83,19 @@ def polarization_mismatch_db(
     return -decibels(match / ((1 + a**2) * (1 + b**2)))
 
 
+def _cross_polar_db(link: Link, beam: Beam) -> Values | None:
+    """What the stated polarisation misses of the gain, unless `_mismatch_db` accounts for it."""
+    counts = not link.has_mismatch and np.any(beam.cross_polar_loss_db)
+    return beam.cross_polar_loss_db if counts else None
+
+
 def _mismatch_db(link: Link, beam: Beam) -> Values | None:
     if not link.has_mismatch:
-        return beam.cross_polar_loss_db if np.any(beam.cross_polar_loss_db) else None
+        return None
     ours, theirs = ("tx_axial_ratio_db", "rx_axial_ratio_db")[:: 1 if link.transmits else -1]
     own_db = beam.axial_ratio_db if getattr(link, ours) is None else link.value(ours)
     far_db = link.value(theirs, np.inf)
-    remedy = "is required between two linear polarisations; or give the far end's axial ratio."
+    remedy = "is required between two linear polarisations; add it, or axial ratios under 20 dB."
     if link.polarization_skew_deg is None:
         refuse(np.minimum(own_db, far_db) > 20, "polarization_skew_deg", np.nan, remedy)
     return polarization_mismatch_db(
@@ -107,19 +113,31 @@ def _receive(
         ledger.note(g_over_t_db_k=given_db)
         return lambda rain_db: given_db
 
-    gain_dbi = link.value("rx_gain_dbi") if link.transmits else beam.gain_dbi
-    efficiency = 1.0 if link.transmits else beam.efficiency
-    temp_k, g_over_t = _noise(ledger, link, gain_dbi, efficiency, absorption)
-    ledger.add("Receive gain" if link.transmits else "Realised gain", gain_dbi, "dBi")
+    temp_k, g_over_t = _noise(ledger, link, None if link.transmits else beam, absorption)
+    if link.transmits:
+        ledger.add("Receive gain", link.value("rx_gain_dbi"), "dBi")
+    else:
+        _add_gain(ledger, link, beam)
     ledger.subtotal("Received power", "dBW", "rx_power_dbw")
     ledger.add("1 / noise density (kT)", -decibels(BOLTZMANN * temp_k), "dB(Hz/W)")
     return g_over_t
 
 
+def _add_gain(ledger: Ledger, link: Link, beam: Beam) -> None:
+    ledger.add("Realised gain", beam.gain_dbi, "dBi")
+    ledger.lose(chain.MISMATCH, _cross_polar_db(link, beam))
+
+
 def _noise(
-    ledger: Ledger, link: Link, gain_dbi: Values, efficiency: Values, absorption: chain.Absorption
+    ledger: Ledger, link: Link, beam: Beam | None, absorption: chain.Absorption
 ) -> tuple[Values, Callable[[Values], Values]]:
-    """The receiver's system temperature, and its G/T as a function of the rain's fade."""
+    """The system temperature, and G/T as a function of the rain's fade.
+
+    They are the far end's if there is no `beam`.
+    """
+    gain_dbi, efficiency = link.value("rx_gain_dbi"), 1.0 if beam is None else beam.efficiency
+    if beam is not None:
+        gain_dbi = beam.gain_dbi - (0 if link.has_mismatch else beam.cross_polar_loss_db)
     receiver_k = chain.receiver_temp_k(ledger, link)
 
     def system_k(rain_db: Values) -> Values:

@@ -79,6 +79,8 @@ def assumptions(scenario: Link | Radar) -> Iterator[str]:
 def polarization_assumptions(pattern: ArrayPattern, scenario: Link | Radar) -> Iterator[str]:
     state = pattern.polarization
     if isinstance(scenario, Link) and not scenario.has_far_end:
+        if pattern.design.polarization:
+            yield f"EIRP and G/T count only the {pattern.design.polarization} part of the field."
         return
     if isinstance(scenario, Link) and scenario.has_mismatch:
         own = "tx_axial_ratio_db" if scenario.transmits else "rx_axial_ratio_db"
