@@ -191,7 +191,7 @@ def test_the_tolerance_on_other_text(after, places):
 
 
 def test_diff_pairs_calls_and_compares_inputs_and_figures(record, cli):
-    link = ("system_evaluate", {"design": "$id", **LINK})
+    link = ("system_evaluate", {"design": "$id", "atmosphere": "none", **LINK})
     farther = ("system_evaluate", link[1] | {"range_m": "2 km"})
     first = record(("pattern_compute", ARRAY), link)
     other, same = ARRAY | {"nx": 2}, ARRAY | {"freq_hz": "28 GHz"}

@@ -68,9 +68,10 @@ def test_each_trial_is_one_array_at_its_worst_over_a_link_s_scan_and_band(call, 
     array = call("pattern_compute", **ARRAY)["id"]
     points = [
         trials(design=array, steer_theta_deg=theta_deg, freq_hz=freq_hz, steer_freq_hz=28e9)
-        for theta_deg in (-50, 50)
+        for theta_deg in (-50, 0, 50)
         for freq_hz in (27e9, 29e9)
     ]
+    points.append(trials(design=array))
     assert trials(design=link) == pytest.approx(np.max(points, axis=0), abs=1e-3)
     with pytest.raises(InputError, match="limit it with >="):
         trials(design=link, requirements="realized_gain_dbi <= 30")
