@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import click
@@ -31,6 +32,7 @@ SHOWN = ("sh", "console", "text", "powershell", "")
 ASKS_A_MODEL = "apab doctor|apab design|--prompt|load_provider"
 
 
+@cache
 def tokens(page):
     blocks = MarkdownIt("commonmark").enable("table").parse(page.read_text(encoding="utf-8"))
     return [token for block in blocks for token in (block, *(block.children or ()))]

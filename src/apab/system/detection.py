@@ -81,7 +81,8 @@ def _below_threshold(pfa: Reals, pulses: Reals, cells: Reals) -> Reals:
     threshold = special.gammainccinv(fixed_pulses, pfa[~adaptive])
     # Under CFAR, the cell's share of its own and the reference cells' power is a beta variable.
     reference = cells[adaptive] * cfar_pulses
-    share = special.betainccinv(cfar_pulses, reference, pfa[adaptive])
+    multiplier = cfar_multiplier(pfa[adaptive], cfar_pulses, cells[adaptive])
+    share = multiplier / (cells[adaptive] + multiplier)
 
     def at(k: Reals) -> Reals:
         below = np.empty((len(pfa), len(k)))
