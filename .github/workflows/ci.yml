@@ -60,6 +60,7 @@ jobs:
           enable-cache: false
       - run: uv run playwright install --with-deps chromium
       - run: uv run pytest
+      - run: uv run pytest -m slow
 
   package:
     name: Package (${{ matrix.os }})

@@ -146,6 +146,7 @@ def test_few_bit_phases_are_the_best_of_all():
     assert found.pattern.weights**4 == pytest.approx(np.ones(9))
 
 
+@pytest.mark.slow
 def test_the_two_bit_benchmark():
     dead = [7, 23, 42, 58, 77, 96, 113, 128, 150, 171, 199, 220, 245]
     start = pattern(

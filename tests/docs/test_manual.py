@@ -49,8 +49,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
+def each(pages, slow=()):
+    cases = [pytest.param(p, id=p.stem, marks=[pytest.mark.slow] * (p.stem in slow)) for p in pages]
+    return pytest.mark.parametrize("page", cases)
 
 
 class Reader:
@@ -117,7 +118,7 @@ def reader(page, folder, ollama, monkeypatch, capsys):
     return Reader(folder, capsys)
 
 
-@each([page for page in PAGES if fences(page, RUN)])
+@each([page for page in PAGES if fences(page, RUN)], slow=["tutorial", "unit-cell"])
 def test_its_commands_and_code_run(page, reader):
     if os.name != "posix" and fences(page, ["bash"]):
         pytest.skip("The page has commands for a POSIX shell.")
