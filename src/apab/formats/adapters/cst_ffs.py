@@ -16,7 +16,7 @@ from apab.formats.text import Span, Text
 from apab.numeric import Reals
 
 # Writers word the comments as they like, so only the order of the values counts, as it does in CST.
-_COMMENT_OR_COUNTS = re.compile(r"\n[ \t]*(?://|\d{1,9}[ \t]+\d{1,9}[ \t]*(?=\n|//))")
+_COMMENT_OR_COUNTS = re.compile(r"\n[ \t]*+(?://|\d{1,9}+[ \t]++\d{1,9}+[ \t]*+(?=\n|//))")
 _UNTURNED = [0, 0, 1, 1, 0, 0]
 # A stated radiated power further than this from the fields' own is not for these fields.
 _POWER_SLACK = 1.25

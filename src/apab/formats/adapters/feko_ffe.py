@@ -15,7 +15,7 @@ from apab.formats.rows import as_number, counted_rows
 from apab.formats.table import Heading, Table
 from apab.formats.text import Span, Text
 
-_HEADER_LINE = re.compile(r"\n[ \t]*[#*]")
+_HEADER_LINE = re.compile(r"\n[ \t]*+[#*]")
 _NAMING = ("configuration name", "request name", "characteristic mode index", "mode index")
 
 

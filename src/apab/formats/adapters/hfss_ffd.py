@@ -15,7 +15,7 @@ from apab.formats.table import FREQUENCIES
 from apab.formats.text import Span, Text
 from apab.numeric import Complexes
 
-_KEYWORD_LINE = re.compile(r"\n[ \t]*[Ff]")
+_KEYWORD_LINE = re.compile(r"\n[ \t]*+[Ff]")
 _KEYWORD = re.compile(r"(frequencies|frequency|freq)[\s,;=:]+([-+.,\de]+?)\s*([kmg]?hz)?[\s,;]*")
 _NUMBER = r"[-+]?[\d.]+(?:e[-+]?\d+)?"
 _ANGLES = rf"[ \t]*{_NUMBER}[ \t,;]+{_NUMBER}[ \t,;]+{_NUMBER}[ \t,;]*\n\s*"
