@@ -1,6 +1,6 @@
 """The fixed sequence of `apab run`: the file's sections in turn, plots, verdicts and report."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,13 @@ from apab.report.html import REPORT, render_report
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
 from apab.runs.records import encode
-from apab.spec.figures import HIGHER_IS_BETTER
 from apab.spec.project import ProjectConfig
-from apab.spec.requirement import Requirement, Verdict
+from apab.spec.requirement import Verdict
 from apab.spec.sheet import Displayed, Sheet, verdict_table
 from apab.spec.system import parse_array
-from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
-from apab.tools.lineage import last_antenna, last_design
 from apab.tools.overview import overview
-from apab.tools.result import DesignResult, judge
+from apab.tools.verdicts import judge_run, limits_on_trials
 
 _CELL, _ARRAY, _SYSTEM = "edgefem_run_unit_cell", "pattern_compute", "system_evaluate"
 _BEAMS, _TOLERANCE = "pattern_sweep", "pattern_tolerance"
@@ -106,7 +103,7 @@ def _tolerance_step(config: ProjectConfig, section: Mapping[str, Any]) -> Step:
     """A yield must hold where the array works, so it starts from the budget or the beams."""
     volumes = {_SYSTEM: config.system, _BEAMS: config.beams, _ARRAY: config.tolerance}
     spread = [tool for tool, each in volumes.items() if each and (each.has_scan or each.has_band)]
-    limits = _limits_on_trials(config.requirements, both_sides=not spread)
+    limits = limits_on_trials(config.requirements, both_sides=not spread)
     arguments = {**section, "requirements": [limit.text for limit in limits]}
     return Step("tolerance", _TOLERANCE, arguments, {"design": [*spread, _ARRAY][0]})
 
@@ -128,45 +125,3 @@ def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:
         page = render_report(Bundle(run.folder, run.workspace.private), run, outcomes, verdicts)
         report = run.save_record(REPORT, page.encode())
     return Conclusion(list(outcomes), verdicts, report)
-
-
-def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
-    """The last design against the project's requirements, and any that its calls were given."""
-    results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
-    design, required = last_design(results, run.store), run.project.config.requirements
-    asked = [
-        verdict.requirement
-        for result in last_antenna(results, run.store)
-        for verdict in result.requirements
-    ]
-    verdicts = [judge(text, design) for text in dict.fromkeys([*required, *asked])]
-    return [_unless_partial(verdict, required, design) for verdict in verdicts]
-
-
-def _limits_on_trials(texts: Iterable[str], both_sides: bool = False) -> list[Requirement]:
-    """Yield is the share of trials that meet these. Over a scan, a trial keeps only its worst."""
-    figures = {*ToleranceResult.figure_names()} - {"yield_pct", "n_trials"}
-    return [
-        limit
-        for limit in map(Requirement.parse, texts)
-        if limit.field in figures
-        and (both_sides or limit.comparison[0] == "<>"[limit.field in HIGHER_IS_BETTER])
-    ]
-
-
-def _unless_partial(
-    verdict: Verdict, required: Sequence[str], design: Sequence[DesignResult]
-) -> Verdict:
-    """A yield against laxer limits than the project's does not show that its own is met."""
-    requirement = Requirement.parse(verdict.requirement)
-    if not (requirement.field == "yield_pct" and verdict.met and requirement.text in required):
-        return verdict
-    trials = (each for each in design if isinstance(each, ToleranceResult))
-    counted = [Requirement.parse(text) for each in trials for text in each.yields_pct]
-    left_out = [
-        limit.text
-        for limit in _limits_on_trials(required)
-        if not any(each.implies(limit) for each in counted)
-    ]
-    reason = f"yield_pct was found without {'; '.join(left_out)}."
-    return requirement.unanswered(reason) if left_out else verdict

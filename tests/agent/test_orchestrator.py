@@ -12,12 +12,12 @@ from apab.agent.orchestrator import Conversation, run_to_completion
 from apab.agent.results import as_data
 from apab.errors import InputError, ProviderError
 from apab.formats.project_file import Project
-from apab.pipeline import judge_run
 from apab.providers import ContextOverflowError, Message, Reply, ToolCall
 from apab.replay import replay
 from apab.runs.bundle import Run
 from apab.runs.export import export
 from apab.runs.reader import Bundle
+from apab.tools.verdicts import judge_run
 
 REQUEST = "Design an 8x8 array at 28 GHz."
 PATTERN = ("pattern_compute", ARRAY)

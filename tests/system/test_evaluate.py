@@ -11,13 +11,14 @@ from samples import ARRAY, LINK
 from apab.array import ArrayPattern
 from apab.errors import InputError
 from apab.formats.project_file import Project
-from apab.pipeline import judge_run, plan
+from apab.pipeline import plan
 from apab.runs.bundle import Run
 from apab.spec.array import ArrayDesign
 from apab.spec.link import Link
 from apab.spec.radar import Radar
 from apab.spec.system_figures import SystemFigures
 from apab.system import link_budget
+from apab.tools.verdicts import judge_run
 
 RADAR = {"scenario_type": "radar", "range_m": 500, "bandwidth_hz": 1e6, "tx_power_w_per_elem": 1}
 RADAR |= {"target_rcs_dbsm": 0}
@@ -277,6 +278,11 @@ def test_all_that_is_missing_is_named_at_once(call, fields, missing):
     with pytest.raises(InputError) as refusal:
         call("system_evaluate", **ARRAY, **fields)
     assert [problem.field for problem in refusal.value.problems] == missing.split()
+
+
+def test_the_field_that_asks_for_a_whole_link_is_named(call):
+    with pytest.raises(InputError, match="as atmosphere makes this a whole link"):
+        call("system_evaluate", **ARRAY, tx_power_w_per_elem=1, atmosphere="none")
 
 
 def test_a_budget_line_leaves_out_what_is_usual(call):

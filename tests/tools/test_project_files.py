@@ -7,9 +7,10 @@ from samples import ARRAY, LINK
 
 from apab.errors import InputError
 from apab.formats.project_file import Project
-from apab.pipeline import judge_run, plan
+from apab.pipeline import plan
 from apab.runs.bundle import Run
 from apab.tools.project_check import check_project
+from apab.tools.verdicts import judge_run
 
 PATCH = {
     "dx_m": "5 mm",
@@ -99,6 +100,13 @@ def test_an_exported_project_computes_the_same_design_elsewhere(call, folder, to
     exported = call("io_export", design=design["id"], output_path="moved/apab.yaml")
     assert exported["warnings"] == []
     assert without_plots(folder / exported["output_path"])[0][-1]["id"] == design["id"]
+
+
+def test_an_exported_tolerance_study_keeps_its_percentile(call, folder):
+    study = call("pattern_tolerance", **ARRAY, phase_error_deg=20, n_trials=50, percentile=70)
+    exported = call("io_export", design=study["id"], output_path="moved/apab.yaml")
+    again = without_plots(folder / exported["output_path"])[0][-1]
+    assert again["percentiles"] == study["percentiles"]
 
 
 def test_a_design_that_needs_its_workspace_says_so(call):

@@ -4,9 +4,9 @@ import pytest
 from samples import ARRAY, LINK
 
 from apab.formats.project_file import Project
-from apab.pipeline import judge_run
 from apab.runs.bundle import Run
 from apab.tools.dispatcher import Dispatcher
+from apab.tools.verdicts import judge_run
 
 LARGE = ARRAY | {"nx": 32, "ny": 32}
 
@@ -139,3 +139,22 @@ def test_a_yield_counts_only_against_the_projects_own_limits(verdicts, given, me
         requirements=["sidelobe_level_db <= -3", "yield_pct >= 90"],
     )
     assert (share.met, share.not_evaluated is None) == (met, met)
+
+
+@pytest.mark.parametrize(
+    ("limits", "met"),
+    [
+        (["eirp_dbw >= 0"], False),
+        (["eirp_dbw >= 0", "eirp_change_db >= -9"], True),
+        (["eirp_dbw <= 90"], True),
+    ],
+)
+def test_a_yield_does_not_vouch_for_a_budget_that_no_trial_was_held_to(verdicts, limits, met):
+    on_trials = ["sidelobe_level_db <= -3", *limits[1:]]
+    share, *others = verdicts(
+        ("system_evaluate", ARRAY | LINK),
+        ("pattern_tolerance", ARRAY | TRIALS | {"requirements": on_trials}),
+        requirements=["yield_pct >= 90", *limits],
+    )
+    assert all(verdict.met for verdict in others)
+    assert (share.met, "leaves out eirp_dbw >= 0" in str(share.not_evaluated)) == (met, not met)

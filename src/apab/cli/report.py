@@ -82,9 +82,9 @@ def _as_shared(bundle: "Bundle") -> "Bundle":
 
 def _rendered(bundle: "Bundle") -> str:
     """The report of a run that has none, from its recorded results."""
-    from apab.pipeline import judge_run
     from apab.replay.sandbox import sandbox
     from apab.report.html import render_redacted, render_report
+    from apab.tools.verdicts import judge_run
 
     if bundle.calls is None:
         return render_redacted(bundle)

@@ -45,6 +45,12 @@ def _has_far_end(fields: Fields) -> bool:
     )
 
 
+def _why_a_whole_link(fields: Fields) -> str:
+    names = (*_FAR_END, *_PATH, "atmospheric_loss_db")
+    cause = next((name for name in names if fields.get(name) is not None), None)
+    return f"as {cause} makes this a whole link" if cause else "or only EIRP or G/T is wanted"
+
+
 def _array_receives(fields: Fields) -> bool:
     if _has_far_end(fields):
         return fields.get("tx_eirp_dbw") is not None
@@ -58,14 +64,15 @@ def _receiver_sees_sky(fields: Fields) -> bool:
 
 RECEIVER_NOISE = ("noise_figure_db", "rx_stages", "antenna_temp_k", "ground_noise_k")
 _POLARIZATIONS = ("tx_axial_ratio_db", "rx_axial_ratio_db", "polarization_skew_deg")
-_ABOUT_THE_FAR_END = given(
+_FAR_END = (
     *("range_m", "orbit_altitude_m", "target_height_m", "array_on_satellite"),
     *("rx_gain_dbi", "rx_g_over_t_db_k", "tx_eirp_dbw", *_POLARIZATIONS),
     *("required_snr_db", "required_ebn0_db", "bit_rate_bps", "pointing_error_deg"),
     *("polarization_loss_db", "pointing_loss_db", "implementation_loss_db"),
 )
+_PATH = ("atmosphere", "rain_rate_mm_h", "availability_pct", *STANDARD_AIR)
+_ABOUT_THE_FAR_END, _WEATHER = given(*_FAR_END), given(*_PATH)
 HAS_FAR_END = Condition(_has_far_end, "range_m")
-_WEATHER = given("atmosphere", "rain_rate_mm_h", "availability_pct", *STANDARD_AIR)
 _RECEIVER_NOISE = given(*RECEIVER_NOISE)
 _HAS_RECEIVER = either(Condition(_array_receives, "noise_figure_db"), HAS_FAR_END)
 _SLANT, _RAIN = given("elevation_deg"), given("rain_rate_mm_h")
@@ -176,8 +183,8 @@ class Link(Scenario):
     def required(cls, fields: Fields) -> Iterator[tuple[str, str]]:
         if _has_far_end(fields):
             yield "bandwidth_hz", "for the noise"
-            if fields.get("orbit_altitude_m") is None:
-                yield "range_m", "unless orbit_altitude_m gives it, or only EIRP or G/T is wanted"
+            if fields.get("range_m") is None and fields.get("orbit_altitude_m") is None:
+                yield "range_m", f"unless orbit_altitude_m gives it, {_why_a_whole_link(fields)}"
             if fields.get("tx_eirp_dbw") is None:
                 yield "tx_power_w_per_elem", "to transmit, or tx_eirp_dbw to receive"
                 if fields.get("rx_g_over_t_db_k") is None:

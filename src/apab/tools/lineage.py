@@ -70,7 +70,7 @@ def _conditions(kind: str, fields: Mapping[str, Any]) -> dict[str, object]:
         return {"cell": fields}
     aspects: dict[str, object] = {}
     if kind == "tolerance":
-        aspects["errors"] = Tolerances.restore(fields)
+        aspects["errors"] = Tolerances.restore(fields), fields["percentile"]
     elif kind in ("link", "radar"):
         kind, aspects["scenario"] = "budget", restore_scenario(fields)
     given = {

@@ -81,13 +81,8 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
         if requirement.field not in ("yield_pct", "n_trials")
     }
     data = encode_arrays(trials)
-    fields = (
-        pattern.design.stored_fields()
-        | errors.stored_fields()
-        | volume.stored_fields()
-        | {"figures": list(trials)}
-    )
-    study_id = call.run.store.put("tolerance", fields, data)
+    fields = pattern.design.stored_fields() | ToleranceStudy.within(arguments).stored_fields()
+    study_id = call.run.store.put("tolerance", fields | {"figures": list(trials)}, data)
 
     cautions = warnings(pattern)
     if dead := int(np.isnan(trials["directivity_dbi"]).sum()):

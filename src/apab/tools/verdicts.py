@@ -1,0 +1,73 @@
+"""The verdicts that close a run."""
+
+from collections.abc import Iterable, Sequence
+
+from apab.runs.bundle import Run
+from apab.spec.figures import HIGHER_IS_BETTER
+from apab.spec.requirement import Requirement, Verdict
+from apab.tools.builtin.pattern_tolerance import ToleranceResult
+from apab.tools.dispatcher import Outcome
+from apab.tools.lineage import last_antenna, last_design
+from apab.tools.result import DesignResult, judge
+
+_GAINS = {"eirp_change_db", "realized_gain_dbi"}
+_FALL_WITH_GAIN = {
+    *("eirp_dbw", "eirp_dbm", "receive_gain_dbi", "g_over_t_db_k", "clear_sky_g_over_t_db_k"),
+    *("rx_power_dbw", "cn0_db_hz", "snr_db", "ebn0_db", "sinr_db"),
+    *("margin_db", "clear_sky_margin_db", "rain_margin_db"),
+    *("pd", "detection_range_m", "clutter_free_range_m"),
+}
+"""A budget's figures that random errors lower. A trial has no budget, only gains."""
+
+
+def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    """The last design against the project's requirements, and any that its calls were given."""
+    results = [outcome.result for outcome in outcomes if isinstance(outcome.result, DesignResult)]
+    design, required = last_design(results, run.store), run.project.config.requirements
+    asked = [
+        verdict.requirement
+        for result in last_antenna(results, run.store)
+        for verdict in result.requirements
+    ]
+    verdicts = [judge(text, design) for text in dict.fromkeys([*required, *asked])]
+    return [_unless_partial(verdict, required, design) for verdict in verdicts]
+
+
+def limits_on_trials(texts: Iterable[str], both_sides: bool = False) -> list[Requirement]:
+    """Yield is the share of trials that meet these. Over a scan, a trial keeps only its worst."""
+    figures = {*ToleranceResult.figure_names()} - {"yield_pct", "n_trials"}
+    return [
+        limit
+        for limit in map(Requirement.parse, texts)
+        if limit.field in figures
+        and (both_sides or limit.comparison[0] == "<>"[limit.field in HIGHER_IS_BETTER])
+    ]
+
+
+def _unless_partial(
+    verdict: Verdict, required: Sequence[str], design: Sequence[DesignResult]
+) -> Verdict:
+    """A yield against laxer limits than the project's does not show that its own is met."""
+    requirement = Requirement.parse(verdict.requirement)
+    if not (requirement.field == "yield_pct" and verdict.met and requirement.text in required):
+        return verdict
+    trials = (each for each in design if isinstance(each, ToleranceResult))
+    counted = [Requirement.parse(text) for each in trials for text in each.yields_pct]
+    left_out = [
+        limit.text
+        for limit in limits_on_trials(required)
+        if not any(each.implies(limit) for each in counted)
+    ]
+    if left_out:
+        return requirement.unanswered(f"yield_pct was found without {'; '.join(left_out)}.")
+    on_budget = _floors(map(Requirement.parse, required), _FALL_WITH_GAIN)
+    if on_budget and not _floors(counted, _GAINS):
+        return requirement.unanswered(
+            f"A trial has no budget, so yield_pct leaves out {'; '.join(on_budget)}. Also require "
+            "the gain that the budget needs, as in eirp_change_db >= -0.5 or on realized_gain_dbi."
+        )
+    return verdict
+
+
+def _floors(limits: Iterable[Requirement], figures: set[str]) -> list[str]:
+    return [each.text for each in limits if each.field in figures and each.comparison[0] == ">"]
