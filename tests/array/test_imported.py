@@ -88,6 +88,13 @@ def test_one_pattern_for_all_elements(call, folder, element, write, efficiency):
     assert loss_db == pytest.approx(db(efficiency), abs=1e-3)
 
 
+def test_an_embedded_pattern_with_no_level_gives_only_a_bound(call, element):
+    content = gain_table(tilted, THETA, PHI).replace("gain_dbi", "amplitude_db")
+    result = call("pattern_compute", **GRID, element=element(content, embedded=True))
+    assert result["peak_realized_gain_dbi"] == pytest.approx(result["directivity_dbi"])
+    assert any("has no level" in warning for warning in result["warnings"])
+
+
 @pytest.mark.parametrize("reference", ["element", "origin"])
 def test_a_pattern_for_each_element(call, folder, element, reference):
     # The model's origin is at a corner, and below the array.

@@ -59,8 +59,10 @@ def calibrated(
     """With realised gain, if fields in volts and the incident power give it."""
     wanted = "eirp" in pattern.scales and "realized_gain" not in pattern.scales
     if incident_power_w is not None and not wanted:
-        cause = "states its realised gain" if "realized_gain" in pattern.scales else "has no volts"
-        raise InputError("incident_power_w", incident_power_w, f"the file {cause}; leave this out.")
+        remedy = "the file has no volts; leave this out, or head its fields as in Re(Etheta) [V]."
+        if "realized_gain" in pattern.scales:
+            remedy = "the file states its realised gain; leave this out."
+        raise InputError("incident_power_w", incident_power_w, remedy)
     watts = incident_power_w or (None if pattern.scales.keys() & set(GAINS) else usual_w)
     # Part of the sphere gives a lower bound on the power, which can show a gain to be too high.
     mean = pattern.mean_power() if pattern.covered_rows else np.zeros((1, 1))

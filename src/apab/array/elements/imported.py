@@ -19,6 +19,10 @@ _LOSSES = {
     "gain": "The file's gain includes loss but not mismatch, which only coupling adds.",
     None: "The file gives no gain, so the elements are taken to be lossless and matched.",
 }
+_NO_LEVEL = (
+    "The embedded pattern has no level, so realised gain leaves out its mismatch at this scan and "
+    "is an upper bound. Export its realised gain, or its fields in volts."
+)
 # Coupling and edges move single phase centres, but not all in step by this many wavelengths, rms.
 _STRAY_WAVELENGTHS = 0.2
 # Splines follow a phase that turns by up to about 45° a sample, whose cosine this is.
@@ -83,6 +87,8 @@ class ImportedElement(Element):
         self.n_feeds = pattern.n_ports // pattern.n_elements
         self.radiates_backwards = pattern.reach_deg > 90
         self.warnings = (*pattern.warnings, *_warnings(pattern))
+        if pattern.embedded and level is None:
+            self.warnings += (_NO_LEVEL,)
         self.assumptions = (*pattern.assumptions, _LOSSES[level])
         scale = pattern.scales.get(level or "directivity")
         # With no gain, the ports keep their levels relative to one another.
