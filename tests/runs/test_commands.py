@@ -27,6 +27,7 @@ def test_show_tells_time_failures_repeats_and_cost(cli, ollama, write_project):
     text = cli("show", "latest").text
     for words in ("cached", "read 300 tokens and wrote 30", "Cost: free", "stopped", "nx = -1"):
         assert words in text
+    assert "others see less" in text
     (listed,) = cli("runs", "--json").json
     assert (listed["status"], listed["calls"], listed["failed_calls"]) == ("failed", 3, 1)
 

@@ -70,6 +70,8 @@ def show(reference: str, file: Path | None, as_json: bool) -> None:
         for problem in verify(bundle).problems:
             tell(f"Warning: {problem}", "warning")
         summary = summarize(bundle)
+        if summary.redaction_mode != "none" and bundle.calls is not None:
+            tell("This workspace adds what the bundle withholds; others see less.", "warning")
     (print_json if as_json else run_text.show_summary)(summary)
 
 
