@@ -13,7 +13,6 @@ from apab.runs.records import encode
 from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Verdict
 from apab.spec.sheet import Displayed, Sheet, verdict_table
-from apab.spec.system import parse_array
 from apab.tools.dispatcher import Dispatcher, Listener, Outcome
 from apab.tools.overview import overview
 from apab.tools.verdicts import judge_run, limits_on_trials
@@ -69,7 +68,7 @@ def plan(config: ProjectConfig) -> list[Step]:
         remedy = "is needed, or unit_cell; `apab init --quickstart` writes a project that has both."
         raise InputError("array", MISSING, remedy)
     sections = config.design_sections()
-    steering = _steering(config)
+    steering = config.steering()
     designs, plots = [Step("validate", "project_validate")], []
     if config.unit_cell:
         designs += [Step("cell", _CELL, sections["unit_cell"] | sections["sweep"])]
@@ -95,25 +94,10 @@ def plan(config: ProjectConfig) -> list[Step]:
         if path:
             designs += [Step("beam_table", "io_export", {"output_path": path}, {"design": _BEAMS})]
     if config.tolerance:
-        designs += [_tolerance_step(config, sections["tolerance"])]
+        limits = [limit.text for limit in limits_on_trials(config.requirements)]
+        trials = config.tolerance_fields() | {"requirements": limits}
+        designs += [Step("tolerance", _TOLERANCE, trials, {"design": _ARRAY})]
     return designs + plots
-
-
-def _tolerance_step(config: ProjectConfig, section: Mapping[str, Any]) -> Step:
-    """A yield must hold where the array works, so it starts from the budget or the beams."""
-    volumes = {_SYSTEM: config.system, _BEAMS: config.beams, _ARRAY: config.tolerance}
-    spread = [tool for tool, each in volumes.items() if each and (each.has_scan or each.has_band)]
-    limits = limits_on_trials(config.requirements, both_sides=not spread)
-    arguments = {**section, "requirements": [limit.text for limit in limits]}
-    return Step("tolerance", _TOLERANCE, arguments, {"design": [*spread, _ARRAY][0]})
-
-
-def _steering(config: ProjectConfig) -> dict[str, float]:
-    """A link may point its array at a satellite. The pattern and its plots must be of that beam."""
-    if not (config.array and config.system and config.system.elevation_deg is not None):
-        return {}
-    array = parse_array(config.design_sections()["array"], config.system.scenario(), config.system)
-    return {"steer_theta_deg": array.steer_theta_deg}
 
 
 def conclude(run: Run, outcomes: Sequence[Outcome]) -> Conclusion:

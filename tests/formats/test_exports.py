@@ -181,9 +181,9 @@ def test_a_links_table_has_each_beam_and_frequency_that_it_was_judged_at(call, e
     band = {"freq_start_hz": 24e9, "freq_stop_hz": 32e9, "n_freq": 2, "retune": True}
     hardware = {"taper": "taylor", "phase_bits": 8, "attenuator_bits": 6, "attenuator_step_db": 0.4}
     link = call("system_evaluate", **ARRAY, **LINK, **band, **hardware, theta_deg=[-40, 25])
-    table = np.genfromtxt(exported(link, "beams.csv"), delimiter=",", names=True).reshape(4, -1)
+    table = np.genfromtxt(exported(link, "beams.csv"), delimiter=",", names=True).reshape(6, -1)
     labels = table[["beam", "steer_theta_deg", "steer_freq_hz"]][:, 0].tolist()
-    assert labels == [(0, -40, 24e9), (1, 25, 24e9), (0, -40, 32e9), (1, 25, 32e9)]
+    assert labels == [(*beam, hz) for hz in (24e9, 32e9) for beam in enumerate([-40, 25, 0])]
     # Firmware has only the codes: summed as the manual defines them, each beam points as labelled.
     sines = np.linspace(-1, 1, 2001)
     for beam in table:

@@ -299,3 +299,24 @@ def test_a_picture_that_fails_loses_no_verdict(run, call, report, monkeypatch):
     text = report().text()
     assert "The requirement is met" in text
     assert "could not be drawn: division by zero" in text
+
+
+def test_a_figure_that_only_some_directions_have_is_reported(run, call, report):
+    # A patch is linear in its principal planes, and elliptical between them.
+    cell = call("edgefem_run_unit_cell", **CELL, freq_start_hz="28 GHz")
+    sweep = call("pattern_sweep", **ARRAY, element=cell["id"], theta_deg=[0, 30], phi_deg=[45])
+    assert "axial_ratio_db" in sweep["best"].keys() - sweep.keys()
+    trials = call("pattern_tolerance", design=sweep["id"], phase_error_deg=5, n_trials=4)
+    run.close()
+    page = report()
+    assert "Axial ratio" in page.text()
+    assert f"{trials['realized_gain_dbi']:.2f} dBi" in page.text("Tolerances")
+
+
+def test_a_study_that_finds_nothing_says_so_first(run, call, report):
+    variables = [{"name": "tx_loss_db", "values": [1, 2]}]
+    space = {"variables": variables, "method": "grid", "requirements": "margin_db >= 90"}
+    study = call("system_trade_study", **ARRAY, **LINK, **space)
+    run.close()
+    assert study["requirements_met"] is False
+    assert "None of 2 designs met the study's requirements" in report().text("verdict")

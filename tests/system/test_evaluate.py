@@ -48,8 +48,23 @@ def test_a_radar_s_id_can_be_changed_and_reused(call):
 
 def test_a_link_s_id_can_be_turned_to_receive(call):
     sent = call("system_evaluate", **ARRAY, **LINK, tx_loss_db=1, pa_efficiency_pct=20)
-    heard = call("system_evaluate", design=sent["id"], tx_eirp_dbw=0)
-    assert heard["g_over_t_db_k"] == pytest.approx(23.039 - 10 * np.log10(290) - 7, abs=1e-3)
+    with pytest.raises(InputError, match="noise_figure_db: the design's is of the end that no"):
+        call("system_evaluate", design=sent["id"], tx_eirp_dbw=0)
+    heard = call("system_evaluate", design=sent["id"], tx_eirp_dbw=0, noise_figure_db=2)
+    assert heard["g_over_t_db_k"] == pytest.approx(23.039 - 10 * np.log10(290) - 2, abs=1e-3)
+    with pytest.raises(InputError, match="tx_loss_db = 2"):
+        call("system_evaluate", design=heard["id"], tx_loss_db=2)
+
+
+def test_a_link_that_is_turned_round_gives_neither_end_the_other_s_hardware(call):
+    array = ARRAY | {"polarization": "rhcp"}
+    path = {"range_m": 200, "bandwidth_hz": 1e6}
+    heard = call(
+        "system_evaluate", **array, **path, tx_eirp_dbw=0, antenna_temp_k=30, rx_axial_ratio_db=3
+    )
+    sending = {"tx_power_w_per_elem": 1, "rx_gain_dbi": 4, "noise_figure_db": 8}
+    fresh = call("system_evaluate", **array, **path, **sending, tx_axial_ratio_db=3)
+    assert call("system_evaluate", design=heard["id"], **sending)["id"] == fresh["id"]
 
 
 @pytest.mark.parametrize(
@@ -201,8 +216,41 @@ def test_a_terminal_lies_flat_and_follows_its_satellite(call):
 
 
 @pytest.mark.parametrize(
-    "choice", [{"steer_theta_deg": 0}, {"array_on_satellite": True}, {"theta_deg": [0]}]
+    "change",
+    [{"max_scan_deg": 30}, {"array_on_satellite": True}, {"elevation_deg": 50}],
 )
+def test_a_terminal_is_steered_alike_by_every_route(call, change):
+    def link(**fields):
+        return call("system_evaluate", **fields)["id"]
+
+    first = ARRAY | DOWNLINK | {"elevation_deg": 20}
+    changed = link(**first | change)
+    assert link(design=link(**first), **change) == changed
+    assert link(design=changed, **{name: first.get(name) for name in change}) == link(**first)
+
+
+def test_a_cone_does_not_excuse_a_terminal_from_its_satellite(call):
+    link = call("system_evaluate", **ARRAY, **DOWNLINK, elevation_deg=20, max_scan_deg=30)
+    assert link["weakest_at"]["theta_deg"] == 70
+
+
+def test_a_beam_that_was_steered_with_no_elevation_must_be_confirmed(call):
+    steered = call("pattern_compute", **ARRAY, steer_theta_deg=10)["id"]
+    with pytest.raises(InputError, match="steer_theta_deg: the design's 10 was not chosen"):
+        call("system_evaluate", design=steered, **DOWNLINK, elevation_deg=20)
+    for agreeing in ({"elevation_deg": 80}, {"elevation_deg": 20, "steer_theta_deg": 10}):
+        link = call("system_evaluate", design=steered, **DOWNLINK, **agreeing)
+        assert link["peak_theta_deg"] == pytest.approx(10, abs=0.2)
+
+
+def test_a_study_warns_of_the_gas_on_its_longest_path(call):
+    variables = [{"name": "range_m", "values": [1e3, 4e5]}]
+    link = {name: value for name, value in LINK.items() if name != "range_m"}
+    study = call("system_trade_study", **ARRAY, **link, variables=variables, atmosphere="standard")
+    assert any("in sea-level air" in warning for warning in study["warnings"])
+
+
+@pytest.mark.parametrize("choice", [{"steer_theta_deg": 0}, {"array_on_satellite": True}])
 def test_a_terminal_s_scan_can_be_chosen_and_is_then_kept(call, choice):
     facing = call("system_evaluate", **ARRAY, **DOWNLINK, elevation_deg=30, **choice)
     lower = call("system_evaluate", design=facing["id"], elevation_deg=20)
@@ -230,7 +278,8 @@ def test_eirp_and_g_over_t_need_no_far_end(call):
     assert own["g_over_t_db_k"] == pytest.approx(23.039 - 10 * np.log10(290) - 3, abs=1e-3)
     assert own["budget"][-1]["value"] == own["eirp_dbw"] == own["eirp_dbm"] - 30
     path = {"range_m": 200, "bandwidth_hz": 1e6, "rx_gain_dbi": 0}
-    assert call("system_evaluate", design=own["id"], **path)["system_temp_k"] == 290
+    link = call("system_evaluate", design=own["id"], **path, antenna_temp_k=100)
+    assert link["system_temp_k"] == 100
     with pytest.raises(InputError, match="range_m: is needed to judge snr_db"):
         call("system_evaluate", design=own["id"], requirements="snr_db > 3")
 

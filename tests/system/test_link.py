@@ -92,9 +92,26 @@ def test_a_stated_hand_costs_its_mismatch():
         for minor, link in ((1, {}), (10**-0.05, {"rx_axial_ratio_db": 1})):
             crossed = np.array([minor, sign * 1j]) / np.hypot(1, minor)
             expected_db = 20 * np.log10(abs(np.vdot(crossed, field)))
-            assert line(budget(array, **link), "Polarisation mismatch") == pytest.approx(
-                expected_db
-            )
+            lost_db = budget(array, **link).snr_db - budget().snr_db
+            assert lost_db == pytest.approx(expected_db)
+
+
+@pytest.mark.parametrize("hand", ["rhcp", "lhcp"])
+def test_the_array_s_own_figures_do_not_depend_on_the_far_end(hand):
+    array = {"polarization": hand, "feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
+    assert budget(array, rx_axial_ratio_db=2).eirp_dbw == budget(array).eirp_dbw
+    heard = {"tx_power_w_per_elem": None, "rx_gain_dbi": None, "tx_eirp_dbw": 0}
+    described = budget(array, **heard, tx_axial_ratio_db=2)
+    assert described.g_over_t_db_k == budget(array, **heard).g_over_t_db_k
+
+
+def test_the_far_end_stays_circular_when_the_array_s_axial_ratio_is_given():
+    ratio = 10 ** (1 / 20)
+    expected_db = 10 * np.log10((ratio + 1) ** 2 / (2 * (ratio**2 + 1)))
+    pure, real = (budget({"polarization": "rhcp"}, tx_axial_ratio_db=db) for db in (None, 1))
+    assert (real.snr_db - pure.snr_db, real.eirp_dbw - pure.eirp_dbw) == pytest.approx(
+        [expected_db] * 2
+    )
 
 
 def test_eirp_and_g_over_t_count_only_the_stated_polarisation():

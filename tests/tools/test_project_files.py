@@ -59,17 +59,50 @@ def test_a_yield_covers_the_budgets_scan_unless_it_has_its_own(write_project, ow
     assert without_plots(file)[1][-1].value == yield_pct
 
 
+BAND = {"freq_start_hz": 27.9e9, "freq_stop_hz": 28.1e9}
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"system": LINK | BAND, "beams": {"theta_deg": [0, 60]}},
+        {"system": LINK | {"max_scan_deg": 10}, "beams": {"theta_deg": [60]}},
+        {"system": LINK | {"theta_deg": [60]}, "beams": {"theta_deg": [10]}},
+        {"system": LINK | {"failure_rate": 0.5}},
+    ],
+)
+def test_a_yield_covers_the_conditions_of_every_section(write_project, sections):
+    # Scanning to 60°, or losing half of the elements, costs 3 dB of the 23 dBi.
+    file = write_project(
+        array=ARRAY,
+        **sections,
+        tolerance={"phase_error_deg": 1, "n_trials": 4},
+        requirements=["realized_gain_dbi >= 22", "yield_pct >= 90"],
+    )
+    assert without_plots(file)[1][-1].value == 0
+
+
+TRIED = {"array": ARRAY, "tolerance": {"phase_error_deg": 1, "n_trials": 10_000}}
+
+
 @pytest.mark.parametrize(
     ("sections", "field"),
     [
         ({"beams": {"theta_deg": [0]}}, "array"),
         ({"array": ARRAY, "beams": {"phi_deg": [0], "output_path": "b.txt"}}, "beams.output_path"),
         ({"array": ARRAY, "tolerance": {"position_error_m": 1}}, "tolerance.position_error_m"),
+        ({"array": ARRAY, "beams": {"output_path": "b.csv"}}, "beams.max_scan_deg"),
+        ({"array": ARRAY, "beams": {"scan_directions": [[120, 0]]}}, "beams.scan_directions"),
+        (TRIED | {"beams": {"max_scan_deg": 60}}, "tolerance.n_trials"),
+        (
+            TRIED | {"system": LINK | BAND, "beams": BAND | {"n_freq": 5}},
+            "tolerance.freq_start_hz",
+        ),
     ],
 )
 def test_a_fault_in_them_is_found_before_anything_is_solved(write_project, sections, field):
     with pytest.raises(InputError) as refusal:
-        without_plots(write_project(**sections))
+        check_project(Project.load(write_project(**sections)).config)
     assert refusal.value.problems[0].field == field
 
 
@@ -100,6 +133,14 @@ def test_an_exported_project_computes_the_same_design_elsewhere(call, folder, to
     exported = call("io_export", design=design["id"], output_path="moved/apab.yaml")
     assert exported["warnings"] == []
     assert without_plots(folder / exported["output_path"])[0][-1]["id"] == design["id"]
+
+
+@pytest.mark.parametrize(("chosen", "written"), [({}, None), ({"steer_theta_deg": 0}, 0)])
+def test_an_exported_terminal_still_follows_its_satellite(call, folder, chosen, written):
+    link = call("system_evaluate", **ARRAY, **chosen, noise_figure_db=1, elevation_deg=22)
+    exported = call("io_export", design=link["id"], output_path="moved/apab.yaml")
+    config = Project.load(folder / exported["output_path"]).config
+    assert config.design_sections()["array"].get("steer_theta_deg") == written
 
 
 def test_an_exported_tolerance_study_keeps_its_percentile(call, folder):

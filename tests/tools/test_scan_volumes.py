@@ -73,8 +73,13 @@ def test_each_trial_is_one_array_at_its_worst_over_a_link_s_scan_and_band(call, 
     ]
     points.append(trials(design=array))
     assert trials(design=link) == pytest.approx(np.max(points, axis=0), abs=1e-3)
-    with pytest.raises(InputError, match="limit it with >="):
-        trials(design=link, requirements="realized_gain_dbi <= 30")
+    highest_dbi = -np.min(points, axis=0)[0]
+    limit_dbi = np.median(highest_dbi) + 0.003
+    capped = call(
+        "pattern_tolerance", design=link, **ERRORS, requirements=f"realized_gain_dbi <= {limit_dbi}"
+    )
+    assert capped["yield_pct"] == pytest.approx(100 * np.mean(highest_dbi <= limit_dbi))
+    assert capped["requirements_met"] is False
 
 
 def test_a_link_s_own_direction_is_among_a_trial_s_points(call):

@@ -158,3 +158,14 @@ def test_a_yield_does_not_vouch_for_a_budget_that_no_trial_was_held_to(verdicts,
     )
     assert all(verdict.met for verdict in others)
     assert (share.met, "leaves out eirp_dbw >= 0" in str(share.not_evaluated)) == (met, not met)
+
+
+@pytest.mark.parametrize("sampling", [{"n_trials": 30}, {"seed": 1}, {"percentile": 60}])
+def test_other_sampling_replaces_trials_only_where_it_looks(verdicts, sampling):
+    def gain(*calls):
+        tools = (("pattern_tolerance", ARRAY | TRIALS | each) for each in calls)
+        return verdicts(*tools, requirements=["realized_gain_dbi >= 0"])[0].value
+
+    scan = {"theta_deg": [60]}
+    assert gain(scan, sampling) == gain(scan)
+    assert gain(scan, scan | sampling) == gain(scan | sampling)

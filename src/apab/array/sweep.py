@@ -47,9 +47,9 @@ def across_band(pattern: ArrayPattern, volume: ScanVolume) -> Iterator[ArrayPatt
     return (at_frequency(pattern, volume, f) for f in volume.frequencies(pattern.design))
 
 
-def beam_table(pattern: ArrayPattern, volume: ScanVolume) -> dict[str, Samples]:
+def beam_table(pattern: ArrayPattern, scan_deg: Reals) -> dict[str, Samples]:
     """[scan, element]: each beam's weights and hardware settings, at the design's frequency."""
-    beams = [pattern.steered(*angles).excitation for angles in volume.directions(pattern.design)]
+    beams = [pattern.steered(*angles).excitation for angles in scan_deg.tolist()]
     names = ("weights", "phase_codes", "attenuator_codes", "delays_s")
     return {
         name: np.array([getattr(beam, name) for beam in beams])

@@ -10,12 +10,10 @@ from apab.array.ensemble import Ensemble
 from apab.array.parts import Parts
 from apab.array.pattern import ArrayPattern
 from apab.array.sweep import at_frequency
-from apab.errors import InputError
 from apab.numeric import Mapper, Progress, Reals, blocks, in_turn, no_progress
 from apab.spec.array import ArrayDesign
 from apab.spec.figures import HIGHER_IS_BETTER
-from apab.spec.scan import ScanVolume, distinct_directions
-from apab.spec.tolerance import MAX_TRIALS, Tolerances
+from apab.spec.tolerance import Tolerances, ToleranceStudy
 
 _BATCHES_PER_JOB = 8
 _Point = tuple[float, tuple[float, float]]
@@ -36,59 +34,44 @@ def run_trials(
     )
 
 
-def judged_points(design: ArrayDesign, volume: ScanVolume) -> list[_Point]:
-    """The volume's, and the design's own direction, as in a system's worst case."""
-    volume.check_size(design)
-    own = (design.steer_theta_deg, design.steer_phi_deg)
-    directions = distinct_directions([own, *volume.directions(design)])
-    across_band = itertools.product(volume.frequencies(design), directions)
-    return list(dict.fromkeys([(design.freq_hz, own), *across_band]))
-
-
-def worst_of_trials(
+def extremes_of_trials(
     pattern: ArrayPattern,
-    errors: Tolerances,
-    volume: ScanVolume,
+    study: ToleranceStudy,
     beamwidths: bool = False,
     progress: Progress = no_progress,
     mapper: Mapper = in_turn,
-) -> dict[str, Reals]:
-    """As `run_trials`, with each trial's worst over a scan volume and a band.
+) -> tuple[dict[str, Reals], dict[str, Reals]]:
+    """As `run_trials`, with each trial's worst and its best over a scan volume and a band.
 
     A trial is one built array, so it has the same errors at every point.
     """
-    design = pattern.design
-    points = judged_points(design, volume)
-    if len(points) * errors.n_trials > MAX_TRIALS:
-        most = MAX_TRIALS // len(points)
-        remedy = f"at {len(points):,} points the limit is {most:,}; use fewer of either."
-        raise InputError("n_trials", errors.n_trials, remedy)
+    design, points = pattern.design, study.points(pattern.design)
     # Errors are drawn by the batch, so all points take the batches that suit the most demanding.
-    highest = Ensemble.of(at_frequency(pattern, volume, max(points)[0]), errors)
+    highest = Ensemble.of(at_frequency(pattern, study, max(points)[0]), study)
     batches = range(highest.n_batches)
     lots = [batches[block] for block in blocks(len(batches), 1, _BATCHES_PER_JOB)]
-    work = partial(_trials_at, design, pattern.parts, errors, volume, highest.batch, beamwidths)
+    work = partial(_trials_at, design, pattern.parts, study, highest.batch, beamwidths)
     found = mapper(work, list(itertools.product(points, lots)), progress)
-    worst = {}
+    worst, best = {}, {}
     # Steering may move a null out of sight, and its depth with it.
     for name in (name for name in found[0] if all(name in part for part in found)):
         values = np.concatenate([part[name] for part in found]).reshape(len(points), -1)
-        worst[name] = values.min(axis=0) if name in HIGHER_IS_BETTER else values.max(axis=0)
-    return worst
+        ends = values.min(axis=0), values.max(axis=0)
+        worst[name], best[name] = ends if name in HIGHER_IS_BETTER else ends[::-1]
+    return worst, best
 
 
 def _trials_at(
     design: ArrayDesign,
     parts: Parts,
-    errors: Tolerances,
-    volume: ScanVolume,
+    study: ToleranceStudy,
     batch: int,
     beamwidths: bool,
     job: tuple[_Point, range],
 ) -> dict[str, Reals]:
     (freq_hz, angles), batches = job
-    pattern = at_frequency(ArrayPattern(design, parts), volume, freq_hz).steered(*angles)
-    ensemble = replace(Ensemble.of(pattern, errors), batch=batch)
+    pattern = at_frequency(ArrayPattern(design, parts), study, freq_hz).steered(*angles)
+    ensemble = replace(Ensemble.of(pattern, study), batch=batch)
     return _joined([ensemble.figures(beamwidths, index) for index in batches])
 
 

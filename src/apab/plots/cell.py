@@ -83,7 +83,7 @@ def _over_frequency(axes: Axes, cell: UnitCell, arrays: Arrays, match_db: Reals)
     freq, (theta, phi) = arrays["freq_hz"] / unit_hz, arrays["scan_deg"].T
     shown = some(np.unique(theta))
     for angle, colour in shown:
-        _curve(axes, freq, match_db[:, theta == angle].max(axis=1), colour, f"θ = {angle:g}°")
+        _curve(axes, freq, match_db[:, theta == angle].max(axis=1), colour, f"θ = {angle:.4g}°")
     if len(shown) < len(np.unique(theta)):
         axes.plot(freq, match_db.max(axis=1), ":", color="black", label="Worst θ")
     axes.set(title="Over frequency" + ", worst φ" * bool(np.ptp(phi)), xlabel=label)
@@ -95,7 +95,7 @@ def _over_scan(axes: Axes, cell: UnitCell, arrays: Arrays, match_db: Reals) -> N
     title = f"Over scan, at {format_value('freq_hz', freq_hz)}"
     if not np.ptp(theta):
         order = np.argsort(phi)
-        _curve(axes, phi[order], match_db[centre, order], BLUE, f"θ = {theta[0]:g}°")
+        _curve(axes, phi[order], match_db[centre, order], BLUE, f"θ = {theta[0]:.4g}°")
         axes.set(title=title, xlabel="φ (degrees)")
         return
     for plane, colour, label in planes(scan_deg):
@@ -137,7 +137,7 @@ def _draw_reflection(
                 freq_hz / unit_hz,
                 reflection[:, scan],
                 colour,
-                "θ = {:g}°, φ = {:g}°".format(*scan_deg[scan]),
+                "θ = {:.4g}°, φ = {:.4g}°".format(*scan_deg[scan]),
             )
             for scan, colour in colours.items()
         ]

@@ -28,7 +28,7 @@ def draw_smith_charts(figure: Figure, cell: UnitCell, arrays: Arrays) -> None:
     (first, _, label), *_ = planes(scan_deg)
     for scan, colour in some(np.arange(len(first), dtype=float)):
         index = first[int(scan)]
-        _locus(over_frequency, gamma[:, index], colour, f"θ = {scan_deg[index, 0]:g}°")
+        _locus(over_frequency, gamma[:, index], colour, f"θ = {scan_deg[index, 0]:.4g}°")
     band = f"{freqs[0]} (●) to {freqs[-1]}" if len(freqs) > 1 else freqs[0]
     over_frequency.set_title(f"{band}, at {label}")
 

@@ -67,6 +67,9 @@ def draw_band(figure: Figure, arrays: Mapping[str, Reals]) -> None:
 def _shown(arrays: Mapping[str, Reals]) -> list[str]:
     """The first few figures that exist and vary."""
     known = {name: arrays[name][np.isfinite(arrays[name])] for name in FIGURES}
+    # Where it is missing, the field is linear or of the wrong hand: worse than any value shown.
+    if known["axial_ratio_db"].size < arrays["axial_ratio_db"].size:
+        del known["axial_ratio_db"]
     varying = [name for name, values in known.items() if values.size and np.ptp(values) > _FLAT]
     return varying[:_PANELS] or ["realized_gain_dbi"]
 

@@ -92,7 +92,8 @@ def chapters(outcomes: Sequence[Outcome], store: Store, gallery: Gallery) -> lis
 
 def figures_of(outcome: Outcome, already_shown: Collection[str] = ()) -> Fields:
     result, meaningful_nulls = outcome.json, getattr(outcome.result, "null_means", ())
-    left_out = {*_NOT_FIGURES, *already_shown, *result.get("best", ())}
+    swept = result["best"] if "worst_at" in result else ()
+    left_out = {*_NOT_FIGURES, *already_shown, *swept}
     figures = laid_out(
         {
             name: value
@@ -100,7 +101,7 @@ def figures_of(outcome: Outcome, already_shown: Collection[str] = ()) -> Fields:
             if name not in left_out and (value not in (None, {}) or name in meaningful_nulls)
         }
     )
-    if "best" in result:
+    if swept:
         figures.tables.append(sweep_table(result))
     return figures
 

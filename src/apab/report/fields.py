@@ -93,7 +93,7 @@ def records_table(caption: str, records: Sequence[Mapping[str, Any]]) -> Table:
 
 def sweep_table(result: Mapping[str, Any]) -> Table:
     rows = [
-        [name_of(name), shown(name, result[name]), shown("worst_at", at), shown(name, best)]
+        [name_of(name), shown(name, result.get(name)), shown("worst_at", at), shown(name, best)]
         for name, best in result["best"].items()
         for at in [result["worst_at"].get(name, "everywhere")]
     ]

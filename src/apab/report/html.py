@@ -47,6 +47,7 @@ def render_report(
         name=config.project.name,
         is_last_act=run.id == bundle.id,
         judgements=list(map(judgement, verdicts)) if design else [],
+        study=next((each.json for each in reversed(chosen) if each.json.get("n_meeting")), None),
         key_figures=key_figures(design, chosen, verdicts),
         warnings=warnings(design, chosen, config, store),
         assumptions=assumptions(chosen),

@@ -51,7 +51,7 @@ def _why_a_whole_link(fields: Fields) -> str:
     return f"as {cause} makes this a whole link" if cause else "or only EIRP or G/T is wanted"
 
 
-def _array_receives(fields: Fields) -> bool:
+def array_receives(fields: Fields) -> bool:
     if _has_far_end(fields):
         return fields.get("tx_eirp_dbw") is not None
     return _RECEIVER_NOISE.holds(fields)
@@ -59,11 +59,12 @@ def _array_receives(fields: Fields) -> bool:
 
 def _receiver_sees_sky(fields: Fields) -> bool:
     on_satellite = fields.get("array_on_satellite") is True
-    return _SLANT.holds(fields) and _array_receives(fields) != on_satellite
+    return _SLANT.holds(fields) and array_receives(fields) != on_satellite
 
 
 RECEIVER_NOISE = ("noise_figure_db", "rx_stages", "antenna_temp_k", "ground_noise_k")
-_POLARIZATIONS = ("tx_axial_ratio_db", "rx_axial_ratio_db", "polarization_skew_deg")
+AXIAL_RATIOS = ("tx_axial_ratio_db", "rx_axial_ratio_db")
+_POLARIZATIONS = (*AXIAL_RATIOS, "polarization_skew_deg")
 _FAR_END = (
     *("range_m", "orbit_altitude_m", "target_height_m", "array_on_satellite"),
     *("rx_gain_dbi", "rx_g_over_t_db_k", "tx_eirp_dbw", *_POLARIZATIONS),
@@ -74,16 +75,16 @@ _PATH = ("atmosphere", "rain_rate_mm_h", "availability_pct", *STANDARD_AIR)
 _ABOUT_THE_FAR_END, _WEATHER = given(*_FAR_END), given(*_PATH)
 HAS_FAR_END = Condition(_has_far_end, "range_m")
 _RECEIVER_NOISE = given(*RECEIVER_NOISE)
-_HAS_RECEIVER = either(Condition(_array_receives, "noise_figure_db"), HAS_FAR_END)
+_HAS_RECEIVER = either(Condition(array_receives, "noise_figure_db"), HAS_FAR_END)
 _SLANT, _RAIN = given("elevation_deg"), given("rain_rate_mm_h")
 _THRESHOLD = given("required_snr_db", "required_ebn0_db")
 _GAINS = given("rx_gain_dbi", "tx_eirp_dbw")
-_HAS_TEMPERATURE = either(given("rx_gain_dbi"), Condition(_array_receives, "tx_eirp_dbw"))
+_HAS_TEMPERATURE = either(given("rx_gain_dbi"), Condition(array_receives, "tx_eirp_dbw"))
 _ELLIPSES = given(*_POLARIZATIONS)
 _SKY = Condition(_receiver_sees_sky, "elevation_deg, and a receiver on the ground")
 _NOISE = given("rx_stages", "antenna_temp_k", "rx_g_over_t_db_k")
 _RECEIVER = ("rx_gain_dbi", *RECEIVER_NOISE)
-_TRANSMITTER = ("tx_power_w_per_elem", "tx_loss_db", "rx_gain_dbi", "rx_g_over_t_db_k")
+_TRANSMITTER = ("tx_power_w_per_elem", "rx_gain_dbi", "rx_g_over_t_db_k")
 
 
 class Link(Scenario):
@@ -178,6 +179,11 @@ class Link(Scenario):
     def has_mismatch(self) -> bool:
         """Whether the two ends' polarisations are described."""
         return _ELLIPSES.holds(self.__dict__)
+
+    @property
+    def axial_ratio_fields(self) -> tuple[str, ...]:
+        """The array's, and the far end's."""
+        return AXIAL_RATIOS[:: 1 if self.transmits else -1]
 
     @classmethod
     def required(cls, fields: Fields) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The sections of a project file."""
 
+from collections import ChainMap
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -10,10 +11,10 @@ from apab.spec.base import Several, Spec
 from apab.spec.cell import UnitCell
 from apab.spec.compute import ComputeSettings
 from apab.spec.requirement import RequirementText
-from apab.spec.scan import ScanVolume
+from apab.spec.scan import BAND_FIELDS, SCAN_FIELDS, ScanVolume, distinct_directions
 from apab.spec.settings import LLMSettings, ObservabilitySettings, ProjectSettings
 from apab.spec.sweep import Sweep
-from apab.spec.system import SystemSection
+from apab.spec.system import SystemSection, parse_array
 from apab.spec.tolerance import ToleranceStudy
 
 _NEEDS = {
@@ -68,6 +69,39 @@ class ProjectConfig(Spec):
     def array_uses_cell(self) -> bool:
         """Whether the file's own unit cell is the array's element, as it is by default."""
         return bool(self.unit_cell and self.array and "element" not in self.array.model_fields_set)
+
+    def steering(self) -> dict[str, float]:
+        """A link may point its array at a satellite. Every other section is then of that beam."""
+        if not (self.array and self.system and self.system.elevation_deg is not None):
+            return {}
+        array = parse_array(self.design_sections()["array"], self.system.scenario())
+        return {"steer_theta_deg": array.steer_theta_deg}
+
+    def tolerance_fields(self) -> dict[str, Any]:
+        """A yield must hold wherever the array works: as the budget and the beams are judged."""
+        sections = self.design_sections()
+        fields = dict(sections["tolerance"])
+        if self.system and self.system.failure_rate:
+            fields.setdefault("failure_rate", self.system.failure_rate)
+
+        def taken(names: set[str]) -> list[dict[str, Any]]:
+            """The different values that the other sections give to fields which it leaves out."""
+            shares = [
+                {name: value for name, value in sections.get(other, {}).items() if name in names}
+                for other in ("system", "beams")
+            ]
+            distinct = shares[:1] if shares[0] == shares[1] else shares
+            return [share for share in distinct if share and names.isdisjoint(fields)]
+
+        scans, bands = taken(SCAN_FIELDS), taken(BAND_FIELDS)
+        if len(bands) > 1:
+            remedy = "system and beams have different bands; give the trials their own."
+            raise InputError("tolerance.freq_start_hz", MISSING, remedy)
+        if len(scans) > 1:
+            array = ArrayDesign.parse(sections["array"] | self.steering())
+            both = (pair for scan in scans for pair in ScanVolume.parse(scan).directions(array))
+            scans = [{"scan_directions": distinct_directions(both)}]
+        return dict(ChainMap(fields, *scans, *bands))
 
     def design_sections(self) -> dict[str, Any]:
         """What the file says about the antenna, as plain data."""

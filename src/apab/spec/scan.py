@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations, product, starmap
+from itertools import chain, combinations, product, starmap
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -20,6 +20,8 @@ DEFAULT_N_FREQ = 3
 _AZIMUTHS = 24
 
 _WAYS_TO_SCAN = (("max_scan_deg",), ("theta_deg",), ("az_deg", "el_deg"), ("scan_directions",))
+SCAN_FIELDS = {*chain(*_WAYS_TO_SCAN), "scan_step_deg", "phi_deg"}
+BAND_FIELDS = {"freq_start_hz", "freq_stop_hz", "n_freq", "retune"}
 _EFFECTS = Effects(
     needs={
         "scan_step_deg": given("max_scan_deg"),
@@ -90,6 +92,11 @@ class ScanVolume(Spec):
         """(θ, φ) in degrees."""
         return distinct_directions(self._named_directions(design))
 
+    def judged_directions(self, design: ArrayDesign) -> list[tuple[float, float]]:
+        """A worst case holds for the design's own direction too."""
+        own = (design.steer_theta_deg, design.steer_phi_deg)
+        return distinct_directions([*self._named_directions(design), own])
+
     def _named_directions(self, design: ArrayDesign) -> Iterable[Sequence[float]]:
         if self.scan_directions:
             return self.scan_directions
@@ -120,6 +127,8 @@ class ScanVolume(Spec):
             raise InputError(
                 "az_deg" if self.az_deg else "el_deg", self.az_deg or self.el_deg, remedy
             )
+        if not (design.cylinder_radius_m or design.positions):
+            self._check_in_front()
         if self.max_scan_deg and not self.phi_deg:
             step = math.radians(self.scan_step_deg or DEFAULT_SCAN_STEP_DEG)
             count = 2 * math.pi * (1 - math.cos(math.radians(self.max_scan_deg))) / step**2
@@ -132,6 +141,21 @@ class ScanVolume(Spec):
         if (points := round(count) * len(self.frequencies(design))) > MAX_SCAN_POINTS:
             remedy = f"the limit is {MAX_SCAN_POINTS:,}; use fewer directions or frequencies."
             raise InputError("directions * frequencies", points, remedy)
+
+    def _check_in_front(self) -> None:
+        thetas_deg = {
+            "max_scan_deg": [self.max_scan_deg or 0],
+            "theta_deg": self.theta_deg or (),
+            "scan_directions": [theta for theta, _ in self.scan_directions or ()],
+        }
+        for name, values in thetas_deg.items():
+            if abs(widest := max(values, key=abs, default=0)) > 90:
+                raise InputError(name, widest, "is behind a flat array; keep theta within 90.")
+
+    def check_sweeps(self) -> None:
+        if not (self.has_scan or self.has_band):
+            remedy = "give it, theta_deg, az_deg, scan_directions, or a band from freq_start_hz."
+            raise InputError("max_scan_deg", MISSING, remedy)
 
     @classmethod
     def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -52,9 +52,7 @@ MODELS_GAS = Condition(
     lambda fields: str(fields.get("atmosphere") or "").strip().lower() != "none",
     "atmosphere: standard",
 )
-_ABOUT_THE_AIR = given(
-    "atmosphere", "elevation_deg", "target_height_m", "dry_pressure_hpa", "air_temp_k"
-)
+_ABOUT_THE_AIR = given("elevation_deg", "target_height_m", "dry_pressure_hpa", "air_temp_k")
 TRANSMITS = given("tx_power_w_per_elem")
 DRAWS_POWER = given("pa_efficiency_pct", "dc_power_w_per_elem", "dc_power_fixed_w")
 RAINS_BETWEEN_HEIGHTS = Condition(

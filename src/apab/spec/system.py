@@ -6,12 +6,11 @@ from typing import Any, Literal
 from apab.errors import MISSING, InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.base import Choice
-from apab.spec.effects import given
 from apab.spec.envelope import Envelope
-from apab.spec.link import HAS_FAR_END, RECEIVER_NOISE, Link
+from apab.spec.link import AXIAL_RATIOS, RECEIVER_NOISE, Link, array_receives
 from apab.spec.radar import Radar
 
-_FAR_RECEIVER = ("rx_gain_dbi", "rx_g_over_t_db_k")
+_MOUNTING = ("elevation_deg", "array_on_satellite")
 
 
 class ScenarioFields(Radar, Link):
@@ -31,16 +30,27 @@ class ScenarioFields(Radar, Link):
         fields = super().inherit(earlier, changes)
         kind = kind_of_scenario(fields)
         dropped = ScenarioFields.model_fields.keys() - kind.model_fields.keys()
-        if kind is not kind_of_scenario(earlier):
+        if is_new := kind is not kind_of_scenario(earlier):
             # A radar's threshold and its round-trip losses are not a link's.
             dropped |= {"required_snr_db", *(name for name in earlier if "_loss_" in name)}
-        elif (
-            kind is Link and not HAS_FAR_END.holds(earlier) and given(*_FAR_RECEIVER).holds(changes)
-        ):
-            # The array's own noise is not that of the far end to which it now transmits.
-            dropped |= {*RECEIVER_NOISE}
         kept = {k: v for k, v in fields.items() if k in changes or k not in dropped}
-        return kind.effects.prune(kept, changes)
+        kept = kind.effects.prune(kept, changes)
+        if kind is Link and not is_new and array_receives(earlier) != array_receives(kept):
+            return _with_ends_traded(kept, earlier, changes)
+        return kept
+
+
+def _with_ends_traded(
+    fields: Mapping[str, Any], earlier: Mapping[str, Any], changes: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Some fields are named for an end's part in the link, so would pass to the other end."""
+    stale = [name for name in RECEIVER_NOISE if name in fields and name in earlier]
+    if stale and changes.keys().isdisjoint(RECEIVER_NOISE):
+        remedy = "the design's is of the end that no longer receives; give the new receiver's."
+        raise InputError(stale[0], MISSING, remedy)
+    kept = {name: value for name, value in fields.items() if name not in (*stale, *AXIAL_RATIOS)}
+    swapped = zip(AXIAL_RATIOS, reversed(AXIAL_RATIOS), strict=True)
+    return kept | {new: earlier[old] for new, old in swapped if old in earlier} | {**changes}
 
 
 class SystemSection(Envelope, ScenarioFields):
@@ -50,31 +60,43 @@ class SystemSection(Envelope, ScenarioFields):
 class SystemDesign(SystemSection, ArrayDesign):
     def array(self) -> ArrayDesign:
         names = self.model_fields_set & ArrayDesign.model_fields.keys()
-        return parse_array({name: getattr(self, name) for name in names}, self.scenario(), self)
+        return parse_array({name: getattr(self, name) for name in names}, self.scenario())
 
     @classmethod
     def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        """A beam that was at rest, or that followed the satellite, follows a new elevation."""
+        """A beam that nobody steered is steered anew when the satellite or the mounting changes."""
         fields = super().inherit(earlier, changes)
-        if changes.get("elevation_deg") is not None and "steer_theta_deg" not in changes:
-            if "elevation_deg" in earlier:
-                unchosen_deg = 90 - earlier["elevation_deg"]
-            else:
-                unchosen_deg = 90 * ("cylinder_radius_m" in earlier)
-            if earlier.get("steer_theta_deg") == unchosen_deg:
-                del fields["steer_theta_deg"]
+        if "steer_theta_deg" in changes or changes.keys().isdisjoint(_MOUNTING):
+            return fields
+        if steers_itself(earlier):
+            fields.pop("steer_theta_deg", None)
+        elif _is_terminal(fields) and "elevation_deg" not in earlier:
+            theta_deg = earlier.get("steer_theta_deg")
+            if theta_deg is not None and fields["elevation_deg"] != 90 - theta_deg:
+                remedy = (
+                    f"the design's {theta_deg:g} was not chosen for this elevation; give it again "
+                    "for a tilted panel, or 90 less elevation_deg for a flat one."
+                )
+                raise InputError("steer_theta_deg", MISSING, remedy)
         return fields
 
 
-def parse_array(
-    fields: Mapping[str, Any], scenario: Link | Radar, envelope: Envelope
-) -> ArrayDesign:
+def parse_array(fields: Mapping[str, Any], scenario: Link | Radar) -> ArrayDesign:
     """A terminal on the ground lies flat and steers to its satellite, unless its scan is given."""
-    on_ground = isinstance(scenario, Link) and not scenario.array_on_satellite
-    elevation_deg = scenario.value("elevation_deg", None) if on_ground else None
-    if elevation_deg is not None and not envelope.sets_theta:
-        fields = {"steer_theta_deg": 90 - elevation_deg, **fields}
+    if _is_terminal(vars(scenario)):
+        fields = {"steer_theta_deg": 90 - scenario.value("elevation_deg"), **fields}
     return ArrayDesign.parse(fields)
+
+
+def steers_itself(stored: Mapping[str, Any]) -> bool:
+    """Whether a design's θ is what it would be if it were left out."""
+    if _is_terminal(stored):
+        return bool(stored.get("steer_theta_deg") == 90 - stored["elevation_deg"])
+    return bool(stored.get("steer_theta_deg") == 90 * ("cylinder_radius_m" in stored))
+
+
+def _is_terminal(fields: Mapping[str, Any]) -> bool:
+    return fields.get("elevation_deg") is not None and not fields.get("array_on_satellite")
 
 
 def check_figures(designs: Sequence[Mapping[str, Any]], names: Iterable[str]) -> None:

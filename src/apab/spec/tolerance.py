@@ -1,10 +1,12 @@
 """The random errors of a built array."""
 
+from itertools import product
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from apab.errors import MISSING, InputError
+from apab.spec.array import ArrayDesign
 from apab.spec.base import Count, Quantity, Several, Spec
 from apab.spec.scan import ScanVolume
 from apab.spec.scenario import between
@@ -48,3 +50,15 @@ class ToleranceStudy(ScanVolume, Tolerances):
     percentile: Quantity = Field(
         95.0, gt=50, le=100, description="Results hold for this % of trials"
     )
+
+    def points(self, design: ArrayDesign) -> list[tuple[float, tuple[float, float]]]:
+        """The frequencies and directions at which each trial is judged."""
+        self.check_size(design)
+        own = (design.freq_hz, (design.steer_theta_deg, design.steer_phi_deg))
+        across_band = product(self.frequencies(design), self.judged_directions(design))
+        points = list(dict.fromkeys([own, *across_band]))
+        if len(points) * self.n_trials > MAX_TRIALS:
+            most = MAX_TRIALS // len(points)
+            remedy = f"at {len(points):,} points the limit is {most:,}; use fewer of either."
+            raise InputError("n_trials", self.n_trials, remedy)
+        return points

@@ -30,6 +30,8 @@ class Beam(NamedTuple):
     """Radiated over incident power."""
     mispointing_db: Values = 0.0
     axial_ratio_db: Values = np.inf
+    stated_axial_ratio_db: Values = np.nan
+    """Of the pure polarisation that the design states; NaN if it states none."""
     hand: Values = 1.0
     """-1 if its field turns against the polarisation that is wanted."""
     cross_polar_loss_db: Values = 0.0
@@ -64,15 +66,17 @@ def beam_of(pattern: Patterns, scenario: Link | Radar) -> Beam:
 
 
 def _polarization(pattern: ArrayPattern, link: Link) -> dict[str, Values]:
-    if not (link.has_mismatch or pattern.design.polarization) or not (
-        state := pattern.polarization
-    ):
+    stated = pattern.design.polarization
+    if not (link.has_mismatch or stated) or not (state := pattern.polarization):
         return {}
-    return {
+    found = {
         "axial_ratio_db": _or(state.axial_ratio_db, np.inf),
         "hand": -1.0 if state.wrong_hand else 1.0,
-        "cross_polar_loss_db": round(state.cross_polar_loss_db, 9),
     }
+    if stated:
+        found["stated_axial_ratio_db"] = 0.0 if stated in ("rhcp", "lhcp") else np.inf
+        found["cross_polar_loss_db"] = round(state.cross_polar_loss_db, 9)
+    return found
 
 
 def _mispointing_db(pattern: Patterns, error_deg: float) -> Reals:

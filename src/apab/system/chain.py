@@ -14,7 +14,7 @@ from apab.system.geometry import Ray
 from apab.system.ledger import Ledger
 from apab.system.values import Values, once_each, ratio, refuse
 
-MISMATCH = "Polarisation mismatch"
+CROSS_POLAR = "Cross-polar share"
 MEDIUM_TEMP_K = 275.0
 """At which rain and gas radiate, by ITU-R P.618."""
 # Two ends so far apart see each other only if one is above most of the air.
@@ -105,7 +105,7 @@ def transmit(
     ledger.subtotal("Transmit power", "dBW")
     ledger.lose("Transmit loss", scenario.value("tx_loss_db"))
     ledger.add("Realised gain", beam.gain_dbi, "dBi")
-    ledger.lose(MISMATCH, cross_polar_db)
+    ledger.lose(CROSS_POLAR, cross_polar_db)
     eirp_dbw = ledger.subtotal("EIRP", "dBW", "eirp_dbw")
     ledger.note(tx_power_w=each_w * beam.total_drive, eirp_dbm=eirp_dbw + 30)
 

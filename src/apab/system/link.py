@@ -35,7 +35,7 @@ def link_ledger(link: Link, beam: Beam) -> Ledger:
         ledger.add("Far end's EIRP", link.value("tx_eirp_dbw"), "dBW")
     ledger.lose("Free-space path loss", path_loss_db)
     chain.absorb(ledger, link, absorption)
-    ledger.lose(chain.MISMATCH, _mismatch_db(link, beam))
+    ledger.lose("Polarisation mismatch", _mismatch_db(link, beam))
     ledger.lose("Polarisation loss", link.value("polarization_loss_db"))
     ledger.lose("Pointing error", None if link.pointing_error_deg is None else beam.mispointing_db)
     ledger.lose("Pointing loss", link.value("pointing_loss_db"))
@@ -84,23 +84,26 @@ def polarization_mismatch_db(
 
 
 def _cross_polar_db(link: Link, beam: Beam) -> Values | None:
-    """What the stated polarisation misses of the gain, unless `_mismatch_db` accounts for it."""
-    counts = not link.has_mismatch and np.any(beam.cross_polar_loss_db)
-    return beam.cross_polar_loss_db if counts else None
+    """What the stated polarisation misses of the array's gain, whatever the far end is."""
+    own_db = getattr(link, link.axial_ratio_fields[0])
+    if own_db is not None and not np.isnan(beam.stated_axial_ratio_db).any():
+        return polarization_mismatch_db(own_db, beam.stated_axial_ratio_db, 0, beam.hand)
+    return beam.cross_polar_loss_db if np.any(beam.cross_polar_loss_db) else None
 
 
 def _mismatch_db(link: Link, beam: Beam) -> Values | None:
+    """Between the two ends' ellipses, less what `_cross_polar_db` has counted. It may be a gain."""
     if not link.has_mismatch:
         return None
-    ours, theirs = ("tx_axial_ratio_db", "rx_axial_ratio_db")[:: 1 if link.transmits else -1]
-    own_db = beam.axial_ratio_db if getattr(link, ours) is None else link.value(ours)
-    far_db = link.value(theirs, np.inf)
+    ours, theirs = link.axial_ratio_fields
+    own_db = link.value(ours, beam.axial_ratio_db)
+    far_db = link.value(theirs, np.where(beam.stated_axial_ratio_db == 0, 0.0, np.inf))
     remedy = "is required between two linear polarisations; add it, or axial ratios under 20 dB."
     if link.polarization_skew_deg is None:
         refuse(np.minimum(own_db, far_db) > 20, "polarization_skew_deg", np.nan, remedy)
-    return polarization_mismatch_db(
-        own_db, far_db, link.value("polarization_skew_deg", 90), beam.hand
-    )
+    skew_deg, counted_db = link.value("polarization_skew_deg", 90), _cross_polar_db(link, beam)
+    whole_db = polarization_mismatch_db(own_db, far_db, skew_deg, beam.hand)
+    return whole_db if counted_db is None else whole_db - counted_db
 
 
 def _receive(
@@ -125,7 +128,7 @@ def _receive(
 
 def _add_gain(ledger: Ledger, link: Link, beam: Beam) -> None:
     ledger.add("Realised gain", beam.gain_dbi, "dBi")
-    ledger.lose(chain.MISMATCH, _cross_polar_db(link, beam))
+    ledger.lose(chain.CROSS_POLAR, _cross_polar_db(link, beam))
 
 
 def _noise(
@@ -137,7 +140,8 @@ def _noise(
     """
     gain_dbi, efficiency = link.value("rx_gain_dbi"), 1.0 if beam is None else beam.efficiency
     if beam is not None:
-        gain_dbi = beam.gain_dbi - (0 if link.has_mismatch else beam.cross_polar_loss_db)
+        crossed_db = _cross_polar_db(link, beam)
+        gain_dbi = beam.gain_dbi - (0 if crossed_db is None else crossed_db)
     receiver_k = chain.receiver_temp_k(ledger, link)
 
     def system_k(rain_db: Values) -> Values:

@@ -10,7 +10,7 @@ from apab.spec.cell import UnitCell
 from apab.spec.element import is_id
 from apab.spec.scan import ScanVolume
 from apab.spec.sweep import Sweep
-from apab.spec.system import SystemSection
+from apab.spec.system import SystemSection, steers_itself
 from apab.spec.tolerance import ToleranceStudy
 
 _OWN_SECTION: dict[str, tuple[str, type[Spec]]] = {
@@ -30,6 +30,9 @@ def project_sections(design_id: str, store: Store) -> dict[str, dict[str, Any]]:
     if is_id(array["element"], "cell"):
         sections = project_sections(array.pop("element"), store)
         array = {name: value for name, value in array.items() if name not in SET_BY_A_CELL}
+    # Written out, it would hold the beam still when an elevation is added or changed.
+    if steers_itself(fields) and "weights" not in array:
+        del array["steer_theta_deg"]
     sections["array"] = array
     if kind in _OWN_SECTION:
         name, spec = _OWN_SECTION[kind]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from apab.array.sweep import across_band, beam_table
 from apab.errors import InputError
 from apab.formats.layout_writer import feed_columns, weight_columns
+from apab.runs.store import kind_of
 from apab.spec.scan import ScanVolume
 from apab.tools.builtin.pattern import pattern_arrays
 from apab.tools.builtin.pattern_sweep import MAX_BEAM_TABLE
@@ -19,13 +20,14 @@ def beam_columns(design_id: str, call: Call) -> dict[str, NDArray[Any]]:
     """A row for each element of each beam; under `retune`, at each frequency in turn."""
     pattern = stored_pattern(design_id, call)
     volume = ScanVolume.restore(call.run.store.get("design", design_id))
-    design, scan_deg = pattern.design, np.array(volume.directions(pattern.design))
+    directions = volume.directions if kind_of(design_id) == "sweep" else volume.judged_directions
+    design, scan_deg = pattern.design, np.array(directions(pattern.design))
     n_tables = len(volume.frequencies(design)) if volume.retune else 1
     if (n_rows := n_tables * len(scan_deg) * pattern.n_elements) > MAX_BEAM_TABLE:
         remedy = f"needs {n_rows:,} rows, and a table holds {MAX_BEAM_TABLE:,}; use fewer beams."
         raise InputError("design", design_id, remedy)
     tuned = list(across_band(pattern, volume)) if volume.retune else [pattern]
-    tables = [beam_table(each, volume) for each in tuned]
+    tables = [beam_table(each, scan_deg) for each in tuned]
     set_for_hz = [each.design.steer_freq_hz or each.design.freq_hz for each in tuned]
     theta_deg, phi_deg = np.tile(scan_deg, (n_tables, 1)).T
     beams = {

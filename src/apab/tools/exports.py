@@ -77,7 +77,7 @@ def _project_file(design_id: str, call: Call) -> Export:
     if stored := sorted(ids_in(sections)):
         made.warnings.append(
             f"It names {', '.join(stored)}, which only this workspace holds. Move the file to the "
-            "project folder, or export each and name its file instead."
+            "project folder, or name the files that they were imported from or exported to."
         )
         parts = [call.run.store.get("design", name) for name in stored]
         if needed := [name for name in ("embedded", "dual_fed") if any(p.get(name) for p in parts)]:

@@ -13,6 +13,7 @@ from apab.tools.designs import element_cell
 from apab.tools.result import DesignResult
 
 _STEERING = {"steer_theta_deg", "steer_phi_deg"}
+_SAMPLING = {"n_trials", "seed", "percentile"}
 _BAND = ("freq_start_hz", "freq_stop_hz", "retune")
 
 
@@ -30,7 +31,15 @@ def last_design(results: Sequence[DesignResult], store: Store) -> list[DesignRes
     A new budget, cone or band replaces the old one, but a look in other directions only adds to it.
     """
     standing = _agreeing(last_antenna(results, store), store, _conditions)
-    return list({(type(result), result.id): result for result in standing}.values())
+    return list({(type(each), _subject(each.id, store)): each for each in standing}.values())
+
+
+def _subject(design_id: str, store: Store) -> str:
+    """Trials that differ only in how they are sampled are of one thing."""
+    if kind_of(design_id) != "tolerance":
+        return design_id
+    fields = store.get("design", design_id)
+    return repr(sorted(item for item in fields.items() if item[0] not in _SAMPLING))
 
 
 def _agreeing(
@@ -70,7 +79,7 @@ def _conditions(kind: str, fields: Mapping[str, Any]) -> dict[str, object]:
         return {"cell": fields}
     aspects: dict[str, object] = {}
     if kind == "tolerance":
-        aspects["errors"] = Tolerances.restore(fields), fields["percentile"]
+        aspects["errors"] = Tolerances.restore(fields).model_dump(exclude=_SAMPLING)
     elif kind in ("link", "radar"):
         kind, aspects["scenario"] = "budget", restore_scenario(fields)
     given = {

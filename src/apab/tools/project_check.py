@@ -8,6 +8,7 @@ from apab.spec.cell import check_electrical_size
 from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Requirement
 from apab.spec.system import SystemSection, check_figures
+from apab.spec.tolerance import ToleranceStudy
 from apab.tools.builtin.pattern import PatternResult
 from apab.tools.builtin.pattern_sweep import SweepResult
 from apab.tools.builtin.pattern_tolerance import ToleranceResult
@@ -28,11 +29,13 @@ def check_project(config: ProjectConfig) -> list[str]:
             array = array.resolved(cell)
     if array and config.beams:
         with in_section("beams"):
+            config.beams.check_sweeps()
             config.beams.check_size(array)
     if array and config.tolerance:
+        study = ToleranceStudy.parse(config.tolerance_fields())
         with in_section("tolerance"):
-            config.tolerance.check_position_error(array.wavelength_m)
-            config.tolerance.check_size(array)
+            study.check_position_error(array.wavelength_m)
+            study.points(array)
     if array and system:
         with in_section("system"):
             _check_system(array, system)

@@ -57,8 +57,9 @@ def study_result(arguments: "StudyArguments", call: Call) -> dict[str, Any]:
     study_id = put("study", record, data)
     typical = problem.fields(study.designs[study.table.failed.argmin()].tolist())
     scenario, array = parse_scenario(share(typical, ScenarioFields)), evaluate.array(typical)
-    mounting = notes.mounting_assumptions(array, scenario, Envelope.restore(typical))
-    reach_m = study.table.figures.get("detection_range_m", np.zeros(1))
+    mounting = notes.mounting_assumptions(array, scenario)
+    figures = study.table.figures
+    ranges_m = figures.get("range_m", scenario.range_m or figures.get("detection_range_m", 0.0))
     steps = np.linspace(0, len(study.front) - 1, min(arguments.n_listed, len(study.front)))
     listed = study.front[steps.round().astype(int)]
     return {
@@ -69,6 +70,7 @@ def study_result(arguments: "StudyArguments", call: Call) -> dict[str, Any]:
         "n_pareto": len(study.front),
         "objectives": objectives,
         "pareto": [{"id": ids[row]} | _entry(problem, study, row) for row in listed],
+        "requirements_met": bool(study.feasible.any()) if problem.requirements else None,
         "n_meeting": {
             r.text: int(n) for r, n in zip(problem.requirements, study.met.sum(axis=0), strict=True)
         },
@@ -83,7 +85,7 @@ def study_result(arguments: "StudyArguments", call: Call) -> dict[str, Any]:
         "warnings": [
             *_warnings(study, arguments),
             *_range_warnings(study, scenario.range_m),
-            *notes.gas_warnings(scenario, array.freq_hz, scenario.range_m or np.nanmax(reach_m)),
+            *notes.gas_warnings(scenario, array.freq_hz, float(np.nanmax(ranges_m))),
         ],
         "assumptions": [
             *_assumptions(problem, typical, arguments),

@@ -69,7 +69,7 @@ def assumptions(scenario: Link | Radar) -> Iterator[str]:
             extent = "up to rain_height_m" if scenario.rain_height_m else "along the whole path"
             yield f"The rain is steady {extent}."
         if scenario.polarization_tilt_deg is None:
-            yield "The polarisation is horizontal, which rain weakens most."
+            yield "Rain is for horizontal polarisation, the worst; see polarization_tilt_deg."
     if isinstance(scenario, Radar):
         yield from _radar_defaults(scenario)
     else:
@@ -83,9 +83,13 @@ def polarization_assumptions(pattern: ArrayPattern, scenario: Link | Radar) -> I
             yield f"EIRP and G/T count only the {pattern.design.polarization} part of the field."
         return
     if isinstance(scenario, Link) and scenario.has_mismatch:
-        own = "tx_axial_ratio_db" if scenario.transmits else "rx_axial_ratio_db"
+        own, far = scenario.axial_ratio_fields
         if state is None and getattr(scenario, own) is None:
             yield f"The array is linearly polarised; set {own} if it is not."
+        if getattr(scenario, far) is None:
+            stated = pattern.design.polarization
+            kind = stated if stated in ("rhcp", "lhcp") else "linear"
+            yield f"The far end is purely {kind}; set {far} if it is not."
     elif isinstance(scenario, Link) and pattern.design.polarization:
         yield f"The far end is purely {pattern.design.polarization}."
     elif state and state.cross_polar_loss_db > scenario.value("polarization_loss_db") + 0.01:
@@ -101,15 +105,11 @@ def envelope_assumptions(envelope: Envelope) -> Iterator[str]:
         yield f"Failures are the worst of {draws} random sets, where the sound array is worst."
 
 
-def mounting_assumptions(
-    array: ArrayDesign, scenario: Link | Radar, envelope: Envelope
-) -> Iterator[str]:
+def mounting_assumptions(array: ArrayDesign, scenario: Link | Radar) -> Iterator[str]:
     if not isinstance(scenario, Link) or scenario.elevation_deg is None:
         return
     if scenario.array_on_satellite:
         yield "The array is on the satellite, and scans to steer_theta_deg."
-    elif envelope.sets_theta:
-        yield "The array is on the ground, and sees the satellite at each scan in turn."
     elif scenario.lies_flat(array.steer_theta_deg):
         yield (
             "The array lies flat on the ground, and scans to 90° less elevation_deg; "

@@ -49,7 +49,7 @@ def system_result(given: SystemDesign, call: Call) -> dict[str, Any]:
     result["assumptions"] = [
         *pattern_notes.assumptions(own, given),
         *notes.assumptions(scenario),
-        *notes.mounting_assumptions(own.design, scenario, envelope),
+        *notes.mounting_assumptions(own.design, scenario),
         *notes.polarization_assumptions(pattern, scenario),
         *notes.envelope_assumptions(envelope),
     ]

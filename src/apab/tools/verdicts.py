@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from apab.runs.bundle import Run
-from apab.spec.figures import HIGHER_IS_BETTER
 from apab.spec.requirement import Requirement, Verdict
 from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.dispatcher import Outcome
@@ -33,15 +32,10 @@ def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
     return [_unless_partial(verdict, required, design) for verdict in verdicts]
 
 
-def limits_on_trials(texts: Iterable[str], both_sides: bool = False) -> list[Requirement]:
-    """Yield is the share of trials that meet these. Over a scan, a trial keeps only its worst."""
+def limits_on_trials(texts: Iterable[str]) -> list[Requirement]:
+    """Yield is the share of trials that meet these."""
     figures = {*ToleranceResult.figure_names()} - {"yield_pct", "n_trials"}
-    return [
-        limit
-        for limit in map(Requirement.parse, texts)
-        if limit.field in figures
-        and (both_sides or limit.comparison[0] == "<>"[limit.field in HIGHER_IS_BETTER])
-    ]
+    return [limit for limit in map(Requirement.parse, texts) if limit.field in figures]
 
 
 def _unless_partial(

@@ -81,8 +81,7 @@ class Evaluator:
     def array(self, fields: Mapping[str, Any]) -> ArrayDesign:
         """Of a design that has been evaluated, as its pattern holds it: with defaults, and ids."""
         scenario = parse_scenario(share(fields, ScenarioFields))
-        envelope = Envelope.parse(share(fields, Envelope))
-        design = parse_array(share(fields, ArrayDesign), scenario, envelope)
+        design = parse_array(share(fields, ArrayDesign), scenario)
         if is_plain(design):
             return design.resolved()
         return self._makers[parts_key(fields)](design).design

@@ -88,7 +88,7 @@ class _Group:
         def pair(fields: dict[str, Any]) -> Pair:
             varied = {name: fields.pop(name) for name in _SHAPE_THE_ARRAY if name in fields}
             own = scenario.model_copy(update=varied) if varied else scenario
-            design = parse_array(fields, own, envelope)
+            design = parse_array(fields, own)
             return Pair(design, receive_design(design, own))
 
         pairs = self._each(ArrayDesign, pair, *_SHAPE_THE_ARRAY)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from apab.errors import MISSING, InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.figures import HIGHER_IS_BETTER
 from apab.spec.requirement import Place, Requirement, optional
@@ -82,16 +81,14 @@ def pattern_sweep(arguments: SweepArguments, call: Call) -> SweepResult:
     from apab.tools.pattern_notes import assumptions
 
     volume = ScanVolume.within(arguments)
-    if not (volume.has_scan or volume.has_band):
-        remedy = "give it, theta_deg, az_deg or scan_directions, or freq_start_hz and freq_stop_hz."
-        raise InputError("max_scan_deg", MISSING, remedy)
+    volume.check_sweeps()
     pattern = pattern_of(arguments, call)
     table = sweep(pattern, volume, call.progress, call.mapper)
     arrays = {"freq_hz": table.freq_hz, "scan_deg": table.scan_deg, **table.figures}
     extremes = _extremes(table)
     warnings = _warnings(pattern, volume, extremes)
     if len(table.scan_deg) * pattern.n_elements <= MAX_BEAM_TABLE:
-        arrays |= beam_table(pattern, volume) | {"positions_m": pattern.positions_m}
+        arrays |= beam_table(pattern, table.scan_deg) | {"positions_m": pattern.positions_m}
     else:
         warnings.append(f"The beam table is left out: it holds {MAX_BEAM_TABLE:,} weights at most.")
     data = encode_arrays(arrays)

@@ -58,6 +58,7 @@ class StudyResult(Result):
     pareto: list[dict[str, Any]] = Field(
         description="Each design's id, variables, objectives and required figures"
     )
+    requirements_met: bool | None = Field(description="By any design; null if none were given")
     n_meeting: dict[str, int] = Field(description="How many designs meet each requirement")
     sensitivity: dict[str, Any] = Field(
         description="Each variable's share of each objective's variance; empty for few samples"
