@@ -46,10 +46,14 @@ def test_a_radar_s_id_can_be_changed_and_reused(call):
     assert as_link["eirp_dbw"] == plain["eirp_dbw"]
 
 
+TARGET = {"scenario_type": "radar", "target_rcs_dbsm": 0}
+
+
 def test_a_link_s_id_can_be_turned_to_receive(call):
     sent = call("system_evaluate", **ARRAY, **LINK, tx_loss_db=1, pa_efficiency_pct=20)
-    with pytest.raises(InputError, match="noise_figure_db: the design's is of the end that no"):
-        call("system_evaluate", design=sent["id"], tx_eirp_dbw=0)
+    for change in ({"tx_eirp_dbw": 0}, {"tx_eirp_dbw": 0, "antenna_temp_k": 50}, TARGET):
+        with pytest.raises(InputError, match="noise_figure_db: the design's noise is of the end"):
+            call("system_evaluate", design=sent["id"], **change)
     heard = call("system_evaluate", design=sent["id"], tx_eirp_dbw=0, noise_figure_db=2)
     assert heard["g_over_t_db_k"] == pytest.approx(23.039 - 10 * np.log10(290) - 2, abs=1e-3)
     with pytest.raises(InputError, match="tx_loss_db = 2"):
@@ -238,9 +242,28 @@ def test_a_beam_that_was_steered_with_no_elevation_must_be_confirmed(call):
     steered = call("pattern_compute", **ARRAY, steer_theta_deg=10)["id"]
     with pytest.raises(InputError, match="steer_theta_deg: the design's 10 was not chosen"):
         call("system_evaluate", design=steered, **DOWNLINK, elevation_deg=20)
-    for agreeing in ({"elevation_deg": 80}, {"elevation_deg": 20, "steer_theta_deg": 10}):
+    for agreeing in ({"elevation_deg": "80 deg"}, {"elevation_deg": 20, "steer_theta_deg": 10}):
         link = call("system_evaluate", design=steered, **DOWNLINK, **agreeing)
         assert link["peak_theta_deg"] == pytest.approx(10, abs=0.2)
+
+
+def test_a_flat_terminal_is_known_however_its_angles_round(call):
+    assert 90 - 64.1 != 25.9
+    typed = call("system_evaluate", **ARRAY, **DOWNLINK, elevation_deg=64.1, steer_theta_deg=25.9)
+    fresh = call("system_evaluate", **ARRAY, **DOWNLINK, elevation_deg=20)
+    assert call("system_evaluate", design=typed["id"], elevation_deg=20)["id"] == fresh["id"]
+
+
+def test_a_study_of_the_mounting_keeps_the_scan_that_was_given(call):
+    variables = [
+        {"name": "array_on_satellite", "values": [False, True]},
+        {"name": "elevation_deg", "values": [30, 80]},
+    ]
+    fixed = ARRAY | DOWNLINK | {"steer_theta_deg": 60}
+    space = {"variables": variables, "method": "grid", "objectives": ["max realized_gain_dbi"]}
+    best = call("system_trade_study", **fixed, **space)["pareto"][0]
+    scanned = call("pattern_compute", **ARRAY, steer_theta_deg=60)
+    assert best["realized_gain_dbi"] == pytest.approx(scanned["realized_gain_dbi"], abs=1e-3)
 
 
 def test_a_study_warns_of_the_gas_on_its_longest_path(call):
@@ -278,8 +301,8 @@ def test_eirp_and_g_over_t_need_no_far_end(call):
     assert own["g_over_t_db_k"] == pytest.approx(23.039 - 10 * np.log10(290) - 3, abs=1e-3)
     assert own["budget"][-1]["value"] == own["eirp_dbw"] == own["eirp_dbm"] - 30
     path = {"range_m": 200, "bandwidth_hz": 1e6, "rx_gain_dbi": 0}
-    link = call("system_evaluate", design=own["id"], **path, antenna_temp_k=100)
-    assert link["system_temp_k"] == 100
+    link = call("system_evaluate", design=own["id"], **path, noise_figure_db=0)
+    assert link["system_temp_k"] == 290
     with pytest.raises(InputError, match="range_m: is needed to judge snr_db"):
         call("system_evaluate", design=own["id"], requirements="snr_db > 3")
 

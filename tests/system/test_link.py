@@ -105,6 +105,16 @@ def test_the_array_s_own_figures_do_not_depend_on_the_far_end(hand):
     assert described.g_over_t_db_k == budget(array, **heard).g_over_t_db_k
 
 
+@pytest.mark.parametrize("skew_deg", [0, 25, 80])
+def test_skew_is_from_a_stated_linear_axis_and_the_field_s_tilt_adds_to_it(skew_deg):
+    feeds = {"feed_amplitudes": [1, 0.6], "feed_phases_deg": [0, 40], "polarization": "x"}
+    field = np.array([1, 0.6 * np.exp(1j * np.radians(40))]) / np.hypot(1, 0.6)
+    angles = np.radians([skew_deg, -skew_deg])
+    worst = min(abs(field @ [np.cos(angles), np.sin(angles)]))
+    result = budget(feeds, polarization_skew_deg=skew_deg)
+    assert result.snr_db - budget().snr_db == pytest.approx(20 * np.log10(worst))
+
+
 def test_the_far_end_stays_circular_when_the_array_s_axial_ratio_is_given():
     ratio = 10 ** (1 / 20)
     expected_db = 10 * np.log10((ratio + 1) ** 2 / (2 * (ratio**2 + 1)))

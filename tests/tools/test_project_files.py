@@ -69,14 +69,16 @@ BAND = {"freq_start_hz": 27.9e9, "freq_stop_hz": 28.1e9}
         {"system": LINK | {"max_scan_deg": 10}, "beams": {"theta_deg": [60]}},
         {"system": LINK | {"theta_deg": [60]}, "beams": {"theta_deg": [10]}},
         {"system": LINK | {"failure_rate": 0.5}},
+        {"system": LINK | {"theta_deg": [60]}, "tolerance": {"phi_deg": [0, 45]}},
+        {"system": LINK | BAND | {"theta_deg": [60]}, "beams": BAND | {"n_freq": 5}},
     ],
 )
 def test_a_yield_covers_the_conditions_of_every_section(write_project, sections):
     # Scanning to 60°, or losing half of the elements, costs 3 dB of the 23 dBi.
+    errors = {"phase_error_deg": 1, "n_trials": 4} | sections.get("tolerance", {})
     file = write_project(
         array=ARRAY,
-        **sections,
-        tolerance={"phase_error_deg": 1, "n_trials": 4},
+        **sections | {"tolerance": errors},
         requirements=["realized_gain_dbi >= 22", "yield_pct >= 90"],
     )
     assert without_plots(file)[1][-1].value == 0
@@ -95,7 +97,7 @@ TRIED = {"array": ARRAY, "tolerance": {"phase_error_deg": 1, "n_trials": 10_000}
         ({"array": ARRAY, "beams": {"scan_directions": [[120, 0]]}}, "beams.scan_directions"),
         (TRIED | {"beams": {"max_scan_deg": 60}}, "tolerance.n_trials"),
         (
-            TRIED | {"system": LINK | BAND, "beams": BAND | {"n_freq": 5}},
+            TRIED | {"system": LINK | BAND, "beams": BAND | {"retune": True}},
             "tolerance.freq_start_hz",
         ),
     ],
@@ -124,6 +126,7 @@ def test_a_file_may_hold_requirements_for_a_design_that_is_yet_to_be_made(write_
         ("pattern_sweep", {"max_scan_deg": 10, "phi_deg": [0]}),
         ("pattern_tolerance", {"position_error_m": [1e-5], "n_trials": 5, "seed": 3}),
         ("system_evaluate", LINK | {"element": PATCH}),
+        ("system_evaluate", {"cylinder_radius_m": 0.05, "elevation_deg": 70, "noise_figure_db": 1}),
     ],
 )
 def test_an_exported_project_computes_the_same_design_elsewhere(call, folder, tool, arguments):

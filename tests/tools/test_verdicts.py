@@ -169,3 +169,18 @@ def test_other_sampling_replaces_trials_only_where_it_looks(verdicts, sampling):
     scan = {"theta_deg": [60]}
     assert gain(scan, sampling) == gain(scan)
     assert gain(scan, scan | sampling) == gain(scan | sampling)
+
+
+def test_fewer_trials_do_not_erase_what_more_have_found(verdicts):
+    many, few = (("pattern_tolerance", ARRAY | TRIALS | {"n_trials": n}) for n in (200, 2))
+    required = ["sidelobe_level_db <= -3"]
+    assert verdicts(many, few, requirements=required) == verdicts(many, requirements=required)
+
+
+def test_a_yield_at_broadside_does_not_vouch_for_a_scanning_link(verdicts):
+    _, share = verdicts(
+        ("system_evaluate", ARRAY | LINK | {"theta_deg": [60], "failure_rate": 0.02}),
+        ("pattern_tolerance", ARRAY | TRIALS | {"requirements": "realized_gain_dbi >= 0"}),
+        requirements=["realized_gain_dbi >= 0", "yield_pct >= 90"],
+    )
+    assert "without the design's failures and scan" in share.not_evaluated

@@ -27,6 +27,11 @@ from apab.spec.scenario import (
 _AxialRatio = Annotated[Quantity, between(0, 100)]
 
 
+def flat_scan_deg(elevation_deg: float) -> float:
+    """From the zenith. Rounded, to be the very number that a user would type."""
+    return round(90 - elevation_deg, 9)
+
+
 def _check_single(value: object) -> object:
     if isinstance(value, list | tuple):
         raise ValueError("give one; for a table, make it a variable of system_trade_study.")
@@ -165,7 +170,7 @@ class Link(Scenario):
         """Whether the array is on the ground and faces the zenith, given its scan."""
         if self.elevation_deg is None or self.array_on_satellite:
             return False
-        return math.isclose(abs(steer_theta_deg), 90 - self.elevation_deg)
+        return math.isclose(abs(steer_theta_deg), flat_scan_deg(self.elevation_deg))
 
     @property
     def transmits(self) -> bool:

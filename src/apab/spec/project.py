@@ -1,6 +1,7 @@
 """The sections of a project file."""
 
-from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,7 +12,7 @@ from apab.spec.base import Several, Spec
 from apab.spec.cell import UnitCell
 from apab.spec.compute import ComputeSettings
 from apab.spec.requirement import RequirementText
-from apab.spec.scan import BAND_FIELDS, SCAN_FIELDS, ScanVolume, distinct_directions
+from apab.spec.scan import BAND_FIELDS, DEFAULT_N_FREQ, SCAN_FIELDS, ScanVolume, distinct_directions
 from apab.spec.settings import LLMSettings, ObservabilitySettings, ProjectSettings
 from apab.spec.sweep import Sweep
 from apab.spec.system import SystemSection, parse_array
@@ -58,6 +59,15 @@ class ProjectConfig(Spec):
         """A heading whose lines are all commented out reads as null."""
         return {} if section is None else section
 
+    @field_validator("array", mode="wrap")
+    @classmethod
+    def _leave_steering_open(cls, section: Any, parse: Callable[[Any], Any]) -> Any:
+        """A cylinder's default θ must not pass for a choice, as a link may yet steer it."""
+        array = parse(section)
+        if isinstance(section, Mapping) and "steer_theta_deg" not in array.known_fields(section):
+            array.model_fields_set.discard("steer_theta_deg")
+        return array
+
     @model_validator(mode="after")
     def _check_sections(self) -> Self:
         for section, needs in _NEEDS.items():
@@ -83,27 +93,32 @@ class ProjectConfig(Spec):
         fields = dict(sections["tolerance"])
         if self.system and self.system.failure_rate:
             fields.setdefault("failure_rate", self.system.failure_rate)
-
-        def taken(names: set[str]) -> list[dict[str, Any]]:
-            """The different values that the other sections give to fields which it leaves out."""
-            shares = [
-                {name: value for name, value in sections.get(other, {}).items() if name in names}
-                for other in ("system", "beams")
-            ]
-            distinct = shares[:1] if shares[0] == shares[1] else shares
-            return [share for share in distinct if share and names.isdisjoint(fields)]
-
-        scans, bands = taken(SCAN_FIELDS), taken(BAND_FIELDS)
-        if len(bands) > 1:
-            remedy = "system and beams have different bands; give the trials their own."
-            raise InputError("tolerance.freq_start_hz", MISSING, remedy)
-        if len(scans) > 1:
-            array = ArrayDesign.parse(sections["array"] | self.steering())
-            both = (pair for scan in scans for pair in ScanVolume.parse(scan).directions(array))
-            scans = [{"scan_directions": distinct_directions(both)}]
-        return dict(ChainMap(fields, *scans, *bands))
+        own = {name: fields.pop(name) for name in ScanVolume.model_fields if name in fields}
+        volumes = [
+            ScanVolume.parse(ScanVolume.inherit(sections.get(other, {}), own))
+            for other in ("system", "beams")
+        ]
+        array = ArrayDesign.parse(sections["array"] | self.steering())
+        return fields | _scan_of_all(volumes, array) | _band_of_all(volumes)
 
     def design_sections(self) -> dict[str, Any]:
         """What the file says about the antenna, as plain data."""
         sections = {*_NEEDS, "array", "requirements"}
         return self.model_dump(mode="json", include=sections, exclude_unset=True, exclude_none=True)
+
+
+def _scan_of_all(volumes: Sequence[ScanVolume], array: ArrayDesign) -> dict[str, Any]:
+    scans = [volume for volume in volumes if volume.has_scan]
+    forms = [scan.model_dump(include=SCAN_FIELDS, exclude_none=True) for scan in scans]
+    if all(form == forms[0] for form in forms):
+        return forms[0] if forms else {}
+    return {"scan_directions": distinct_directions(chain(*(s.directions(array) for s in scans)))}
+
+
+def _band_of_all(volumes: Sequence[ScanVolume]) -> dict[str, Any]:
+    bands = [volume for volume in volumes if volume.has_band]
+    if len({(band.freq_start_hz, band.freq_stop_hz, bool(band.retune)) for band in bands}) > 1:
+        remedy = "system and beams differ in their band or retune; give the trials their own."
+        raise InputError("tolerance.freq_start_hz", MISSING, remedy)
+    finest = max(bands, key=lambda band: band.n_freq or DEFAULT_N_FREQ, default=ScanVolume())
+    return finest.model_dump(include=BAND_FIELDS, exclude_none=True)

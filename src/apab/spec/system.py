@@ -6,11 +6,14 @@ from typing import Any, Literal
 from apab.errors import MISSING, InputError
 from apab.spec.array import ArrayDesign
 from apab.spec.base import Choice
+from apab.spec.effects import given
 from apab.spec.envelope import Envelope
-from apab.spec.link import AXIAL_RATIOS, RECEIVER_NOISE, Link, array_receives
+from apab.spec.link import AXIAL_RATIOS, RECEIVER_NOISE, Link, array_receives, flat_scan_deg
 from apab.spec.radar import Radar
 
-_MOUNTING = ("elevation_deg", "array_on_satellite")
+_MOUNTING = {"elevation_deg", "array_on_satellite"}
+_ANY_TERMINAL = {"tx_power_w_per_elem": 1}
+"""With an elevation, the least that makes a `Link`."""
 
 
 class ScenarioFields(Radar, Link):
@@ -30,27 +33,34 @@ class ScenarioFields(Radar, Link):
         fields = super().inherit(earlier, changes)
         kind = kind_of_scenario(fields)
         dropped = ScenarioFields.model_fields.keys() - kind.model_fields.keys()
-        if is_new := kind is not kind_of_scenario(earlier):
+        if kind is not kind_of_scenario(earlier):
             # A radar's threshold and its round-trip losses are not a link's.
             dropped |= {"required_snr_db", *(name for name in earlier if "_loss_" in name)}
         kept = {k: v for k, v in fields.items() if k in changes or k not in dropped}
         kept = kind.effects.prune(kept, changes)
-        if kind is Link and not is_new and array_receives(earlier) != array_receives(kept):
+        if _receives(earlier) != _receives(kept):
             return _with_ends_traded(kept, earlier, changes)
         return kept
+
+
+def _receives(fields: Mapping[str, Any]) -> bool:
+    return kind_of_scenario(fields) is Radar or array_receives(fields)
 
 
 def _with_ends_traded(
     fields: Mapping[str, Any], earlier: Mapping[str, Any], changes: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Some fields are named for an end's part in the link, so would pass to the other end."""
-    stale = [name for name in RECEIVER_NOISE if name in fields and name in earlier]
-    if stale and changes.keys().isdisjoint(RECEIVER_NOISE):
-        remedy = "the design's is of the end that no longer receives; give the new receiver's."
-        raise InputError(stale[0], MISSING, remedy)
-    kept = {name: value for name, value in fields.items() if name not in (*stale, *AXIAL_RATIOS)}
+    kind = kind_of_scenario(fields)
+    had_noise = given(*RECEIVER_NOISE, "rx_g_over_t_db_k").holds(earlier)
+    needs_noise = kind is Radar or Link.figures["system_temp_k"].holds(fields)
+    if had_noise and needs_noise and changes.keys().isdisjoint(("noise_figure_db", "rx_stages")):
+        remedy = "the design's noise is of the end that no longer receives; give the new one's."
+        raise InputError("noise_figure_db", MISSING, remedy)
+    kept = {k: v for k, v in fields.items() if k not in (*RECEIVER_NOISE, *AXIAL_RATIOS)}
     swapped = zip(AXIAL_RATIOS, reversed(AXIAL_RATIOS), strict=True)
-    return kept | {new: earlier[old] for new, old in swapped if old in earlier} | {**changes}
+    kept |= {new: earlier[old] for new, old in swapped if old in earlier and kind is Link}
+    return kept | {**changes}
 
 
 class SystemSection(Envelope, ScenarioFields):
@@ -66,13 +76,14 @@ class SystemDesign(SystemSection, ArrayDesign):
     def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
         """A beam that nobody steered is steered anew when the satellite or the mounting changes."""
         fields = super().inherit(earlier, changes)
-        if "steer_theta_deg" in changes or changes.keys().isdisjoint(_MOUNTING):
+        theta_deg = earlier.get("steer_theta_deg")
+        if theta_deg is None or "steer_theta_deg" in changes or not changes.keys() & _MOUNTING:
             return fields
         if steers_itself(earlier):
             fields.pop("steer_theta_deg", None)
-        elif _is_terminal(fields) and "elevation_deg" not in earlier:
-            theta_deg = earlier.get("steer_theta_deg")
-            if theta_deg is not None and fields["elevation_deg"] != 90 - theta_deg:
+        elif _is_terminal(fields) and not _is_terminal(earlier):
+            terminal = Link.parse({"elevation_deg": fields["elevation_deg"], **_ANY_TERMINAL})
+            if not terminal.lies_flat(theta_deg):
                 remedy = (
                     f"the design's {theta_deg:g} was not chosen for this elevation; give it again "
                     "for a tilted panel, or 90 less elevation_deg for a flat one."
@@ -80,19 +91,24 @@ class SystemDesign(SystemSection, ArrayDesign):
                 raise InputError("steer_theta_deg", MISSING, remedy)
         return fields
 
+    @classmethod
+    def pruned(cls, fields: Mapping[str, Any], chosen: Iterable[str]) -> dict[str, Any]:
+        """`fields`, less those that the `chosen` among them leave with no effect."""
+        return super().inherit(fields, {name: fields[name] for name in chosen})
+
 
 def parse_array(fields: Mapping[str, Any], scenario: Link | Radar) -> ArrayDesign:
     """A terminal on the ground lies flat and steers to its satellite, unless its scan is given."""
     if _is_terminal(vars(scenario)):
-        fields = {"steer_theta_deg": 90 - scenario.value("elevation_deg"), **fields}
+        fields = {"steer_theta_deg": flat_scan_deg(scenario.value("elevation_deg")), **fields}
     return ArrayDesign.parse(fields)
 
 
 def steers_itself(stored: Mapping[str, Any]) -> bool:
     """Whether a design's θ is what it would be if it were left out."""
     if _is_terminal(stored):
-        return bool(stored.get("steer_theta_deg") == 90 - stored["elevation_deg"])
-    return bool(stored.get("steer_theta_deg") == 90 * ("cylinder_radius_m" in stored))
+        return bool(stored["steer_theta_deg"] == flat_scan_deg(stored["elevation_deg"]))
+    return bool(stored["steer_theta_deg"] == 90 * ("cylinder_radius_m" in stored))
 
 
 def _is_terminal(fields: Mapping[str, Any]) -> bool:

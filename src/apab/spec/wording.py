@@ -25,7 +25,7 @@ _ABOUT_FIGURES = ("sensitivity", "worst_at")
 def verdict_row(verdict: Verdict) -> tuple[str, str, str, str]:
     """Requirement, value, margin and verdict."""
     if verdict.not_evaluated:
-        return verdict.requirement, verdict.not_evaluated, "", "NOT EVALUATED"
+        return verdict.requirement, "", "", f"NOT EVALUATED: {verdict.not_evaluated}"
     field, more = Requirement.parse(verdict.requirement).field, extra_digits(verdict)
     # A difference of two levels is in plain decibels.
     margin_field = "margin_db" if unit_symbol(field).startswith("dB") else field

@@ -32,6 +32,8 @@ class Beam(NamedTuple):
     axial_ratio_db: Values = np.inf
     stated_axial_ratio_db: Values = np.nan
     """Of the pure polarisation that the design states; NaN if it states none."""
+    tilt_deg: Values = 0.0
+    """Of its ellipse's major axis, from a linear polarisation that the design states."""
     hand: Values = 1.0
     """-1 if its field turns against the polarisation that is wanted."""
     cross_polar_loss_db: Values = 0.0
@@ -75,6 +77,7 @@ def _polarization(pattern: ArrayPattern, link: Link) -> dict[str, Values]:
     }
     if stated:
         found["stated_axial_ratio_db"] = 0.0 if stated in ("rhcp", "lhcp") else np.inf
+        found["tilt_deg"] = state.tilt_deg
         found["cross_polar_loss_db"] = round(state.cross_polar_loss_db, 9)
     return found
 

@@ -87,7 +87,8 @@ def _cross_polar_db(link: Link, beam: Beam) -> Values | None:
     """What the stated polarisation misses of the array's gain, whatever the far end is."""
     own_db = getattr(link, link.axial_ratio_fields[0])
     if own_db is not None and not np.isnan(beam.stated_axial_ratio_db).any():
-        return polarization_mismatch_db(own_db, beam.stated_axial_ratio_db, 0, beam.hand)
+        stated_db = beam.stated_axial_ratio_db
+        return polarization_mismatch_db(own_db, stated_db, beam.tilt_deg, beam.hand)
     return beam.cross_polar_loss_db if np.any(beam.cross_polar_loss_db) else None
 
 
@@ -101,7 +102,11 @@ def _mismatch_db(link: Link, beam: Beam) -> Values | None:
     remedy = "is required between two linear polarisations; add it, or axial ratios under 20 dB."
     if link.polarization_skew_deg is None:
         refuse(np.minimum(own_db, far_db) > 20, "polarization_skew_deg", np.nan, remedy)
-    skew_deg, counted_db = link.value("polarization_skew_deg", 90), _cross_polar_db(link, beam)
+        skew_deg: Values = 90.0
+    else:
+        # The skew has no sign, so the field's own tilt is taken to add to it.
+        skew_deg = link.polarization_skew_deg + beam.tilt_deg
+    counted_db = _cross_polar_db(link, beam)
     whole_db = polarization_mismatch_db(own_db, far_db, skew_deg, beam.hand)
     return whole_db if counted_db is None else whole_db - counted_db
 

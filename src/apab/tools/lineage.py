@@ -1,6 +1,7 @@
 """Which of a run's results describe one and the same design."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 from apab.runs.store import Store, kind_of
@@ -31,15 +32,17 @@ def last_design(results: Sequence[DesignResult], store: Store) -> list[DesignRes
     A new budget, cone or band replaces the old one, but a look in other directions only adds to it.
     """
     standing = _agreeing(last_antenna(results, store), store, _conditions)
-    return list({(type(each), _subject(each.id, store)): each for each in standing}.values())
+    latest = list({(type(result), result.id): result for result in standing}.values())
+    trials = {r.id: store.get("design", r.id) for r in latest if kind_of(r.id) == "tolerance"}
+    pairs = combinations(trials, 2)
+    replaced = {old for old, new in pairs if _resamples(trials[old], trials[new])}
+    return [result for result in latest if result.id not in replaced]
 
 
-def _subject(design_id: str, store: Store) -> str:
-    """Trials that differ only in how they are sampled are of one thing."""
-    if kind_of(design_id) != "tolerance":
-        return design_id
-    fields = store.get("design", design_id)
-    return repr(sorted(item for item in fields.items() if item[0] not in _SAMPLING))
+def _resamples(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """Whether later trials are of the same thing, and at least as many."""
+    alike = all(old.get(name) == new.get(name) for name in {*old, *new} - _SAMPLING)
+    return alike and new["n_trials"] >= old["n_trials"]
 
 
 def _agreeing(

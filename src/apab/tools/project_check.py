@@ -27,6 +27,9 @@ def check_project(config: ProjectConfig) -> list[str]:
     if cell and array and config.array_uses_cell:
         with in_section("array"):
             array = array.resolved(cell)
+    if array and system:
+        with in_section("system"):
+            array = array.model_copy(update=config.steering())
     if array and config.beams:
         with in_section("beams"):
             config.beams.check_sweeps()

@@ -1,9 +1,12 @@
 """The verdicts that close a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from apab.runs.bundle import Run
+from apab.runs.store import Store
 from apab.spec.requirement import Requirement, Verdict
+from apab.spec.scan import ScanVolume
 from apab.tools.builtin.pattern_tolerance import ToleranceResult
 from apab.tools.dispatcher import Outcome
 from apab.tools.lineage import last_antenna, last_design
@@ -12,11 +15,12 @@ from apab.tools.result import DesignResult, judge
 _GAINS = {"eirp_change_db", "realized_gain_dbi"}
 _FALL_WITH_GAIN = {
     *("eirp_dbw", "eirp_dbm", "receive_gain_dbi", "g_over_t_db_k", "clear_sky_g_over_t_db_k"),
+    *("co_polar_gain_dbi", "peak_realized_gain_dbi"),
     *("rx_power_dbw", "cn0_db_hz", "snr_db", "ebn0_db", "sinr_db"),
     *("margin_db", "clear_sky_margin_db", "rain_margin_db"),
     *("pd", "detection_range_m", "clutter_free_range_m"),
 }
-"""A budget's figures that random errors lower. A trial has no budget, only gains."""
+"""Figures that random errors lower, and that no trial has."""
 
 
 def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
@@ -29,7 +33,7 @@ def judge_run(run: Run, outcomes: Sequence[Outcome]) -> list[Verdict]:
         for verdict in result.requirements
     ]
     verdicts = [judge(text, design) for text in dict.fromkeys([*required, *asked])]
-    return [_unless_partial(verdict, required, design) for verdict in verdicts]
+    return [_unless_partial(verdict, required, design, run.store) for verdict in verdicts]
 
 
 def limits_on_trials(texts: Iterable[str]) -> list[Requirement]:
@@ -39,7 +43,7 @@ def limits_on_trials(texts: Iterable[str]) -> list[Requirement]:
 
 
 def _unless_partial(
-    verdict: Verdict, required: Sequence[str], design: Sequence[DesignResult]
+    verdict: Verdict, required: Sequence[str], design: Sequence[DesignResult], store: Store
 ) -> Verdict:
     """A yield against laxer limits than the project's does not show that its own is met."""
     requirement = Requirement.parse(verdict.requirement)
@@ -54,13 +58,36 @@ def _unless_partial(
     ]
     if left_out:
         return requirement.unanswered(f"yield_pct was found without {'; '.join(left_out)}.")
+    stored = [(isinstance(each, ToleranceResult), store.get("design", each.id)) for each in design]
+    tried, others = (
+        {name for is_trial, fields in stored if is_trial == side for name in _conditions(fields)}
+        for side in (True, False)
+    )
+    if untried := sorted(others - tried):
+        return requirement.unanswered(
+            f"yield_pct was found without the design's {' and '.join(untried)}; "
+            "give pattern_tolerance the id that has them."
+        )
     on_budget = _floors(map(Requirement.parse, required), _FALL_WITH_GAIN)
     if on_budget and not _floors(counted, _GAINS):
         return requirement.unanswered(
-            f"A trial has no budget, so yield_pct leaves out {'; '.join(on_budget)}. Also require "
-            "the gain that the budget needs, as in eirp_change_db >= -0.5 or on realized_gain_dbi."
+            f"yield_pct leaves out {'; '.join(on_budget)}, which no trial has. Also require the "
+            "gain that they need, as in eirp_change_db >= -0.5 or on realized_gain_dbi."
         )
     return verdict
+
+
+def _conditions(fields: Mapping[str, Any]) -> list[str]:
+    """Those of an array's result. A cell's sweep is no condition of the array."""
+    if "freq_hz" not in fields:
+        return []
+    volume = ScanVolume.restore(fields)
+    held = {
+        "scan": volume.has_scan,
+        "band": volume.has_band,
+        "failures": fields.get("failure_rate"),
+    }
+    return [name for name, holds in held.items() if holds]
 
 
 def _floors(limits: Iterable[Requirement], figures: set[str]) -> list[str]:

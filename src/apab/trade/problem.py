@@ -79,9 +79,7 @@ class Problem:
         if key not in self._pruned:
             fields = self._unpruned(row)
             chosen = (name for v in self.variables if not v.numeric for name in v.fields)
-            self._pruned[key] = SystemDesign.inherit(
-                fields, {name: fields[name] for name in chosen}
-            )
+            self._pruned[key] = SystemDesign.pruned(fields, chosen)
         fields = self._pruned[key]
         return fields | {name: value for name, value in self.values(row).items() if name in fields}
 

@@ -43,6 +43,17 @@ class PolarizationState:
         return self.name in ("rhcp", "lhcp") and self.cross_polar_share > self.co_polar_share
 
     @property
+    def tilt_deg(self) -> float:
+        """Of the major axis from a linear polarisation that is wanted; 0 for a circular one."""
+        if self.name in ("rhcp", "lhcp"):
+            return 0.0
+        minor = 0.0 if self.axial_ratio_db is None else 10 ** (-self.axial_ratio_db / 10)
+        # The two shares differ by cos 2τ times this, which is nothing for a circle.
+        linear = max((1 - minor) / (1 + minor), 1e-12)
+        difference = self.co_polar_share - self.cross_polar_share
+        return float(np.degrees(np.arccos(np.clip(difference / linear, -1, 1)))) / 2
+
+    @property
     def cross_polar_db(self) -> float:
         """Relative to co-polar."""
         return float(decibels(self.cross_polar_share) - decibels(self.co_polar_share))

@@ -104,7 +104,7 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
         warnings=cautions,
         assumptions=[
             *notes,
-            f"Figures and verdicts hold for {arguments.percentile:g} % of the trials, "
+            f"Tolerance figures hold for {study.percentile:g} % of the trials, "
             "whose errors are Gaussian and independent for each element.",
         ],
         best={name: _ranks(name, best[name], study.percentile)[0] for name in best} or None,
