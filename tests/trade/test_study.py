@@ -13,6 +13,7 @@ from apab.errors import InputError
 from apab.pipeline import conclude
 from apab.spec.compute import ComputeSettings
 from apab.spec.study import Objective, Variable
+from apab.system.survey import Survey
 from apab.tools.dispatcher import Dispatcher
 from apab.trade import Evaluator, Problem, run_study
 from apab.trade.sampling import sample
@@ -162,6 +163,13 @@ def test_failed_designs_are_counted_with_their_cause_and_kept_off_the_front(stud
     assert "near field" in result["failures"][1]["cause"]
     assert [(d["nx"], d["range_m"]) for d in result["pareto"]] == [(64, 100)]
     assert not table["pareto"][table["failure"] != b""].any()
+
+
+def test_plain_designs_are_all_found_in_batches(call, monkeypatch):
+    # One at a time they give the same figures, ten times as slowly.
+    monkeypatch.delattr(Survey, "finish")
+    result = call("system_trade_study", **LINK, variables=SIZES, n_samples=20)
+    assert (result["n_feasible"], result["n_failed"]) == (20, 0)
 
 
 def test_a_range_of_sizes_may_run_past_the_batch_s(study):

@@ -18,7 +18,10 @@ _ROUND_THE_BEAM = np.linspace(0, 2 * np.pi, 72, endpoint=False)
 
 
 class Beam(NamedTuple):
-    """The costly figures keep their defaults unless the scenario uses them."""
+    """The costly figures keep their defaults unless the scenario uses them.
+
+    No field may be NaN, which a survey takes for a case that is yet to be found.
+    """
 
     freq_hz: Values
     n_elements: Values
@@ -30,8 +33,10 @@ class Beam(NamedTuple):
     """Radiated over incident power."""
     mispointing_db: Values = 0.0
     axial_ratio_db: Values = np.inf
-    stated_axial_ratio_db: Values = np.nan
-    """Of the pure polarisation that the design states; NaN if it states none."""
+    is_stated: Values = 0.0
+    """1 if the design states a polarisation."""
+    pure_axial_ratio_db: Values = np.inf
+    """Of that polarisation; a linear one's if there is none."""
     tilt_deg: Values = 0.0
     """Of its ellipse's major axis, from a linear polarisation that the design states."""
     hand: Values = 1.0
@@ -76,7 +81,8 @@ def _polarization(pattern: ArrayPattern, link: Link) -> dict[str, Values]:
         "hand": -1.0 if state.wrong_hand else 1.0,
     }
     if stated:
-        found["stated_axial_ratio_db"] = 0.0 if stated in ("rhcp", "lhcp") else np.inf
+        found["is_stated"] = 1.0
+        found["pure_axial_ratio_db"] = 0.0 if stated in ("rhcp", "lhcp") else np.inf
         found["tilt_deg"] = state.tilt_deg
         found["cross_polar_loss_db"] = round(state.cross_polar_loss_db, 9)
     return found

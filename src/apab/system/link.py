@@ -86,9 +86,8 @@ def polarization_mismatch_db(
 def _cross_polar_db(link: Link, beam: Beam) -> Values | None:
     """What the stated polarisation misses of the array's gain, whatever the far end is."""
     own_db = getattr(link, link.axial_ratio_fields[0])
-    if own_db is not None and not np.isnan(beam.stated_axial_ratio_db).any():
-        stated_db = beam.stated_axial_ratio_db
-        return polarization_mismatch_db(own_db, stated_db, beam.tilt_deg, beam.hand)
+    if own_db is not None and np.all(beam.is_stated):
+        return polarization_mismatch_db(own_db, beam.pure_axial_ratio_db, beam.tilt_deg, beam.hand)
     return beam.cross_polar_loss_db if np.any(beam.cross_polar_loss_db) else None
 
 
@@ -98,7 +97,7 @@ def _mismatch_db(link: Link, beam: Beam) -> Values | None:
         return None
     ours, theirs = link.axial_ratio_fields
     own_db = link.value(ours, beam.axial_ratio_db)
-    far_db = link.value(theirs, np.where(beam.stated_axial_ratio_db == 0, 0.0, np.inf))
+    far_db = link.value(theirs, beam.pure_axial_ratio_db)
     remedy = "is required between two linear polarisations; add it, or axial ratios under 20 dB."
     if link.polarization_skew_deg is None:
         refuse(np.minimum(own_db, far_db) > 20, "polarization_skew_deg", np.nan, remedy)
