@@ -30,6 +30,9 @@ def check_project(config: ProjectConfig) -> list[str]:
     if array and system:
         with in_section("system"):
             array = array.model_copy(update=config.steering())
+            _check_system(array, system)
+            fields = (Requirement.parse(text).field for text in config.requirements)
+            check_figures([dict(system)], fields)
     if array and config.beams:
         with in_section("beams"):
             config.beams.check_sweeps()
@@ -39,11 +42,6 @@ def check_project(config: ProjectConfig) -> list[str]:
         with in_section("tolerance"):
             study.check_position_error(array.wavelength_m)
             study.points(array)
-    if array and system:
-        with in_section("system"):
-            _check_system(array, system)
-            fields = (Requirement.parse(text).field for text in config.requirements)
-            check_figures([dict(system)], fields)
     steps = (
         (cell, CellResult),
         (array, PatternResult),

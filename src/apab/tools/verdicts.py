@@ -1,10 +1,9 @@
 """The verdicts that close a run."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from apab.runs.bundle import Run
-from apab.runs.store import Store
+from apab.runs.store import Store, kind_of
 from apab.spec.requirement import Requirement, Verdict
 from apab.spec.scan import ScanVolume
 from apab.tools.builtin.pattern_tolerance import ToleranceResult
@@ -49,7 +48,7 @@ def _unless_partial(
     requirement = Requirement.parse(verdict.requirement)
     if not (requirement.field == "yield_pct" and verdict.met and requirement.text in required):
         return verdict
-    trials = (each for each in design if isinstance(each, ToleranceResult))
+    trials = [each for each in design if isinstance(each, ToleranceResult)]
     counted = [Requirement.parse(text) for each in trials for text in each.yields_pct]
     left_out = [
         limit.text
@@ -58,12 +57,7 @@ def _unless_partial(
     ]
     if left_out:
         return requirement.unanswered(f"yield_pct was found without {'; '.join(left_out)}.")
-    stored = [(isinstance(each, ToleranceResult), store.get("design", each.id)) for each in design]
-    tried, others = (
-        {name for is_trial, fields in stored if is_trial == side for name in _conditions(fields)}
-        for side in (True, False)
-    )
-    if untried := sorted(others - tried):
+    if untried := sorted(_conditions(design, store) - _conditions(trials, store)):
         return requirement.unanswered(
             f"yield_pct was found without the design's {' and '.join(untried)}; "
             "give pattern_tolerance the id that has them."
@@ -77,17 +71,16 @@ def _unless_partial(
     return verdict
 
 
-def _conditions(fields: Mapping[str, Any]) -> list[str]:
-    """Those of an array's result. A cell's sweep is no condition of the array."""
-    if "freq_hz" not in fields:
-        return []
-    volume = ScanVolume.restore(fields)
+def _conditions(results: Iterable[DesignResult], store: Store) -> set[str]:
+    """What any of them was judged over. A cell's sweep is no condition of the array."""
+    stored = [store.get("design", each.id) for each in results if kind_of(each.id) != "cell"]
+    volumes = list(map(ScanVolume.restore, stored))
     held = {
-        "scan": volume.has_scan,
-        "band": volume.has_band,
-        "failures": fields.get("failure_rate"),
+        "scan": any(volume.has_scan for volume in volumes),
+        "band": any(volume.has_band for volume in volumes),
+        "failures": any(fields.get("failure_rate") for fields in stored),
     }
-    return [name for name, holds in held.items() if holds]
+    return {name for name, holds in held.items() if holds}
 
 
 def _floors(limits: Iterable[Requirement], figures: set[str]) -> list[str]:
