@@ -85,6 +85,9 @@ class ToolServer:
             raise
         finally:
             self._warming.cancel()
+            # Some imports fail once the interpreter has begun to shut down.
+            if self._warming.is_alive():
+                self._warming.join()
         self.close()
 
     async def _serve_stdio(self) -> None:
