@@ -69,7 +69,7 @@ class Dispatcher:
                     checked = self._validate(tool, arguments)
                     attempt.inputs = caching.given_fields(checked)
                     self._confine(tool, checked, call)
-                    key = self.run.cache.key(name, attempt.inputs, self.run.compute)
+                    key = self.run.cache.key(name, attempt.inputs, self.run.compute.stored_fields())
                     recalled = caching.recall(tool, key, call)
                     result = _judged(recalled or tool.function(checked, call), checked)
             except BaseException as error:
