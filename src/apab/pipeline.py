@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from apab.errors import MISSING, InputError
-from apab.report.html import REPORT, render_report
+from apab.report.html import render_report
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
-from apab.runs.records import encode
+from apab.runs.records import REPORT, encode
+from apab.spec.link import Link
 from apab.spec.project import ProjectConfig
 from apab.spec.requirement import Verdict
 from apab.spec.sheet import Displayed, Sheet, verdict_table
@@ -83,10 +84,11 @@ def plan(config: ProjectConfig) -> list[Step]:
         ]
     if config.system:
         designs += [Step("system", _SYSTEM, steering | sections["system"], {"design": _ARRAY})]
-        has_range = getattr(config.system.scenario(), "has_far_end", True)
+        scenario = config.system.scenario()
+        one_ended = isinstance(scenario, Link) and not scenario.has_far_end
         plots += [
             Step(f"{view}_plot", "plot_quicklook", {"view": view}, {"design": _SYSTEM})
-            for view in ("budget", "range")[: 1 + has_range]
+            for view in (("budget",) if one_ended else ("budget", "range"))
         ]
     if config.beams:
         path = sections["beams"].pop("output_path", None)

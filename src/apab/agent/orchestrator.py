@@ -19,7 +19,7 @@ from apab.providers import LLMProvider, Message, ToolCall
 from apab.runs.answers import CheckedAnswer, read_answers
 from apab.runs.bundle import Run
 from apab.runs.reader import Bundle
-from apab.runs.records import canonical
+from apab.runs.records import NOTE, canonical
 from apab.tools.dispatcher import Dispatcher, Outcome
 
 _MAX_UNUSABLE_REPLIES = 3
@@ -130,7 +130,7 @@ class Conversation:
             self._evidence.add_call(call.name, call.arguments, json.loads(message.text))
         elif message.role == "assistant":
             self._waiting = list(message.tool_calls)
-        elif message.role == "user" and not message.text.startswith(prompts.NOTE):
+        elif message.role == "user" and not message.text.startswith(NOTE):
             self._evidence.add_request(message.text)
 
     def _add_result(self, call: ToolCall, result: dict[str, Any]) -> None:

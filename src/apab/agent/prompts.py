@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from apab.agent.results import as_data
+from apab.runs.records import NOTE
 from apab.spec.project import ProjectConfig
-
-NOTE = "[APAB] "
-"""Starts a message that the loop sends in the user's role, which is not the user's own words."""
 
 _INSTRUCTIONS = """\
 You design phased-array antennas for an engineer, who will build hardware from your numbers.

@@ -27,6 +27,7 @@ from apab.blas import one_thread
 from apab.errors import InputError
 from apab.numeric import Complexes, Flags, Reals
 from apab.spec.array import ArrayDesign
+from apab.spec.beamformer import MAX_PHI_DEG, MAX_THETA_DEG
 from apab.spec.cell import UnitCell
 from apab.spec.geometry import ArrayGeometry
 
@@ -72,7 +73,7 @@ class DrivenArray:
         angles = {"steer_theta_deg": float(theta_deg), "steer_phi_deg": float(phi_deg)}
         if (self.design.steer_theta_deg, self.design.steer_phi_deg) == (theta_deg, phi_deg):
             return self
-        if not (abs(theta_deg) <= 180 and abs(phi_deg) <= 360):
+        if not (abs(theta_deg) <= MAX_THETA_DEG and abs(phi_deg) <= MAX_PHI_DEG):
             return self.varied(**angles)  # to be refused in the usual words
         other = object.__new__(type(self))
         other.parts, other.layout, other.element = self.parts, self.layout, self.element

@@ -20,6 +20,8 @@ from apab.errors import InputError
 from apab.numeric import Complexes, Progress, Reals, decibels, no_progress
 from apab.spec.sheet import Displayed, Sheet
 
+LEAST_BEAM_POWER = 1e-100
+"""An array with less radiates nothing, and is refused."""
 MAX_GRATING_LOBES = 8
 _SUBARRAY_LOBE = 10 ** (-20 / 10)
 
@@ -184,7 +186,7 @@ class ArrayPattern(DrivenArray, Displayed):
     @one_thread()
     def search(self) -> LobeSearch:
         search = LobeSearch(self.field, self.aims, self.coverage)
-        if search.peak_power[0, 0] < 1e-100:
+        if search.peak_power[0, 0] < LEAST_BEAM_POWER:
             remedy = "the array radiates nothing that way; steer where its elements face."
             raise InputError("steer_theta_deg", self.design.steer_theta_deg, remedy)
         return search

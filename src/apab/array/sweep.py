@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from apab.array.batch.together import POINTS_PER_JOB, found_together
+from apab.array.batch.together import LARGE_ARRAY, POINTS_PER_JOB, found_together
 from apab.array.directions import separation_deg
 from apab.array.figures import FIGURES
 from apab.array.parts import Parts
@@ -70,7 +70,7 @@ def sweep(
     # The widest scan is the likeliest to be refused, and should be before any work is done.
     pattern.steered(*max(angles, key=lambda pair: abs(pair[0])))
     frequencies = volume.frequencies(pattern.design)
-    slow = pattern.element.costly or not pattern.layout.planar or pattern.n_elements > 10_000
+    slow = pattern.element.costly or not pattern.layout.planar or pattern.n_elements > LARGE_ARRAY
     groups = [angles[block] for block in blocks(len(angles), 1, 1 if slow else POINTS_PER_JOB)]
     jobs = list(itertools.product(frequencies, groups))
     rows = mapper(partial(_figures_at, pattern.design, pattern.parts, volume), jobs, progress)

@@ -15,7 +15,6 @@ from apab.cli.common import (
     ExitStatus,
     examples,
     json_option,
-    opened,
     print_json,
     project_argument,
 )
@@ -82,10 +81,14 @@ def design(file: Path | None, resume: str | None) -> None:
             from apab.cli.watchers import AgentWatcher
             from apab.formats.project_file import Project
             from apab.pipeline import conclude
+            from apab.runs.catalogue import open_run
+            from apab.runs.workspace import Workspace
 
             project = Project.load(file)
             # Before the new run starts, which would itself be the latest.
-            earlier = None if resume is None else stack.enter_context(opened(resume, file))
+            earlier = None
+            if resume is not None:
+                earlier = stack.enter_context(open_run(resume, Workspace(project)))
             if earlier:
                 earlier_messages(earlier, project.config.llm.redaction_mode)
             provider = _provider(project)

@@ -37,26 +37,21 @@ def report(reference: str, output: Path | None, file: Path | None, as_json: bool
     With -o, or of an archive, the report holds only what the bundle's redaction lets it share.
     """
     with Activity("Preparing the report"), opened(reference, file) as bundle:
-        from apab.report.html import REPORT
+        from apab.runs.records import REPORT
         from apab.runs.verify import require_intact
-        from apab.runs.writing import create_new, write_atomically
+        from apab.runs.writing import create_new
 
         require_intact(bundle)
         at_home = bundle.private and bundle.folder.parent == bundle.private.with_name("runs")
         if output or not at_home:
             bundle = _as_shared(bundle)
         # Another's page could hold any script, and figures that its records do not.
-        path = bundle.find(REPORT) if at_home else None
-        if output or not path:
-            content = path.read_bytes() if path else _rendered(bundle).encode()
-            if output:
-                with create_new("--output", path := output) as copy:
-                    copy.write(content)
-            else:
-                redaction = f"-{bundle.manifest.redaction_mode}" if bundle.calls is None else ""
-                path = workspace_of(file).writable("RUN", f"reports/{bundle.id}{redaction}.html")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(path, content)
+        own = bundle.find(REPORT) if at_home else None
+        if output:
+            content = own.read_bytes() if own else _rendered(bundle).encode()
+            with create_new("--output", output) as copy:
+                copy.write(content)
+        path = output or own or _written_in_workspace(bundle, file)
         withheld = bundle.calls is None
     if withheld:
         tell(
@@ -78,6 +73,17 @@ def _as_shared(bundle: "Bundle") -> "Bundle":
     shared = Bundle(bundle.folder)
     shared.manifest.status = bundle.manifest.status
     return shared
+
+
+def _written_in_workspace(bundle: "Bundle", file: Path | None) -> Path:
+    from apab.runs.writing import write_atomically
+
+    content = _rendered(bundle).encode()
+    redaction = f"-{bundle.manifest.redaction_mode}" if bundle.calls is None else ""
+    path = workspace_of(file).writable("RUN", f"reports/{bundle.id}{redaction}.html")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content)
+    return path
 
 
 def _rendered(bundle: "Bundle") -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from apab.spec.table import Line, Table, Tone, printable
+from apab.spec.table import Table, Tone, printable
 
 if TYPE_CHECKING:
     from apab.spec.sheet import Sheet
@@ -48,20 +48,13 @@ def tell(text: str, tone: Tone = "") -> None:
 
 
 def print_line(text: str, tone: Tone = "") -> None:
-    _print([Line(text, tone)])
+    click.echo(styled(text, tone))
 
 
-def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()
-) -> None:
-    print_fitted(Table(headings, list(rows), numeric=numeric))
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print_fitted(Table(headings, list(rows)))
 
 
 def print_fitted(content: "Table | Sheet") -> None:
-    _print(
-        content.lines(shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH)
-    )
-
-
-def _print(lines: Iterable[Line]) -> None:
-    click.echo("".join(f"{styled(*line)}\n" for line in lines), nl=False)
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+    click.echo("".join(f"{styled(*line)}\n" for line in content.lines(room)), nl=False)

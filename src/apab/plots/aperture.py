@@ -106,7 +106,7 @@ def _places(pattern: ArrayPattern) -> tuple[Reals, list[str], float]:
     if layout.grid and not layout.planar:
         places_m, names = np.array(layout.grid.unrolled_m), ["Arc from φ = 0", "z"]
     else:
-        hidden = 2 - int(np.ptp(layout.bounds_m, axis=0)[::-1].argmin())
+        hidden = 2 - int(layout.sides_m[::-1].argmin())
         shown = [axis for axis in range(3) if axis != hidden]
         places_m, names = layout.positions_m[:, shown].T, ["xyz"[axis] for axis in shown]
     sizes_m = np.ptp(places_m, axis=1)

@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from apab.plots.canvas import BLUE, VERMILION, legend_below, log_scale
 from apab.plots.labels import axis_label, minus, name_of
 from apab.spec.study import Objective
-from apab.spec.units import parse_quantity, unit_suffix
-from apab.spec.wording import format_value
+from apab.spec.units import unit_suffix
+from apab.spec.wording import PREFIXES, prefix_for
 
 _MAX_PANELS = 6
 _MAX_POINTS = 5000
-_PREFIXED = ("bps", "hz", "m", "s")
 
 
 def draw_pareto(
@@ -75,10 +74,10 @@ def draw_pareto(
 
 def _in_its_unit(name: str, values: NDArray[Any]) -> tuple[NDArray[Any], str]:
     """The values in the unit in which the largest would be quoted, and their axis's label."""
-    if unit_suffix(name) not in _PREFIXED or not (largest := np.nanmax(abs(values), initial=0)):
+    if unit_suffix(name) not in PREFIXES or not (largest := np.nanmax(abs(values), initial=0)):
         return values, axis_label(name)
-    unit = format_value(name, float(largest)).split()[-1]
-    return values / parse_quantity(f"1 {unit}", name), f"{name_of(name)} ({unit})"
+    scale, unit = prefix_for(name, largest)
+    return values / scale, f"{name_of(name)} ({unit})"
 
 
 def _scatter(

@@ -86,7 +86,7 @@ def _pole(pattern: ArrayPattern) -> int:
     """So that the ridges of sidelobes, and the cone of a linear array, run along the mesh."""
     if not pattern.layout.planar:
         return 2
-    x, y, _ = np.ptp(pattern.layout.bounds_m, axis=0)
+    x, y, _ = pattern.layout.sides_m
     if max(x, y) > 2 * min(x, y):
         return int(y > x)
     u, v, _ = pattern.main_beam.direction

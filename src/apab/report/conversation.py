@@ -12,10 +12,8 @@ from markupsafe import Markup
 from apab.runs.answers import CheckedAnswer, Figure, Source, read_answers
 from apab.runs.journal import read_lines
 from apab.runs.reader import Bundle, parse
-from apab.runs.records import CONVERSATION
+from apab.runs.records import CONVERSATION, NOTE
 
-_NOTE = "[APAB] "
-"""Starts a message that the agent's loop sent in the user's role."""
 # Two characters of Unicode's private use area hold each figure's place while Markdown is rendered.
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _PLACE = re.compile(f"{_OPEN}([0-9]+){_CLOSE}")
@@ -43,7 +41,6 @@ class _Message:
     text: str
     tool_calls: list[_Call] = field(default_factory=list)
     answers: _Call | None = None
-    failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,11 +67,11 @@ def turns(bundle: Bundle) -> list[Turn]:
         elif message.role == "system":
             found.append(Turn("instructions", text))
         elif message.role == "user":
-            kind: Any = "note" if text.startswith(_NOTE) else "request"
-            found.append(Turn(kind, text.removeprefix(_NOTE)))
+            kind: Any = "note" if text.startswith(NOTE) else "request"
+            found.append(Turn(kind, text.removeprefix(NOTE)))
         elif message.tool_calls:
             found += [Turn("remark", text)] if text else []
-        elif answers and text == answers[0].text and not following.text.startswith(_NOTE):
+        elif answers and text == answers[0].text and not following.text.startswith(NOTE):
             found.append(Turn("answer", answer=answers.pop(0)))
         elif text:
             found.append(Turn("draft", text))

@@ -93,15 +93,15 @@ class Gallery:
         """Of the results with a picture that has not been given."""
         return list(dict.fromkeys(key[0] for key in self._plots if key not in self._given))
 
-    def made_by(self, call: CallRecord, caption: str, design_id: str = "") -> Picture:
-        return Picture(caption, self._bundle.read(call.picture) if call.picture else b"", design_id)
+    def png_of(self, call: CallRecord) -> bytes:
+        return self._bundle.read(call.picture) if call.picture else b""
 
     def _picture(self, design_id: str, name: str) -> Picture:
         caption = _CAPTIONS.get(name, name)
         # The verdicts matter more than any picture, so none may stop the report.
         try:
             if call := self._plots.get((design_id, name)):
-                png = self.made_by(call, caption).png
+                png = self.png_of(call)
             else:
                 png = self._cached(design_id, name, self._draw)
             globe = self._cached(design_id, "globe", self._globe) if name == "3d" else b""

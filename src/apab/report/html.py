@@ -28,8 +28,6 @@ from apab.tools.dispatcher import Outcome
 from apab.tools.lineage import last_design
 from apab.tools.result import DesignResult
 
-REPORT = "report.html"
-
 _MOST_REDACTED_PICTURES = 24
 
 

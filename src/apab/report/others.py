@@ -62,7 +62,7 @@ def loose_chapters(gallery: Gallery) -> list[Chapter]:
                 call.tool,
                 figures_of(outcome),
                 inputs_of(call.arguments),
-                pictures=[gallery.made_by(call, title)],
+                pictures=[Picture(title, gallery.png_of(call))],
                 assumptions=[*result["warnings"], *result["assumptions"]],
             )
         )

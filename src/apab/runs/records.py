@@ -23,6 +23,10 @@ CALLS = "calls.jsonl"
 CONVERSATION = "conversation.jsonl"
 SETTINGS = "project.json"
 FAILURE = "error.txt"
+REPORT = "report.html"
+
+NOTE = "[APAB] "
+"""Starts a message that the agent's loop sends in the user's role."""
 
 _DEEPEST = 32
 """Far beyond any tool's arguments, and well within what the JSON reader takes."""

@@ -136,14 +136,11 @@ class ArrayDesign(Beamformer, ElementChoice, ArrayGeometry):
             fields = {k: v for k, v in fields.items() if k in changes or k not in steering}
         return fields
 
-    @model_validator(mode="before")
     @classmethod
-    def _face_the_horizon(cls, fields: Any) -> Any:
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """A cylinder's broadside is at θ = 90°. A system with an elevation has its own default."""
-        if isinstance(fields, Mapping):
-            fields = cls.known_fields(fields)
-            if fields.get("cylinder_radius_m") is not None and not _AIMED.holds(fields):
-                return {"steer_theta_deg": 90.0, **fields}
+        if fields.get("cylinder_radius_m") is not None and not _AIMED.holds(fields):
+            return {"steer_theta_deg": 90.0, **fields}
         return fields
 
     @model_validator(mode="after")

@@ -12,6 +12,7 @@ TaperName = Literal[
 ]
 Steering = Literal["phase", "ttd", "hybrid", "subarray"]
 
+MAX_THETA_DEG, MAX_PHI_DEG = 180, 360
 DEFAULT_SIDELOBE_DB = 30.0
 DEFAULT_NBAR = 4
 DEFAULT_ATTENUATOR_STEP_DB = 0.5
@@ -21,9 +22,11 @@ _UNIFORM_SIDELOBE_DB = 13.27
 
 class Beamformer(Spec):
     steer_theta_deg: Quantity = Field(
-        0.0, ge=-180, le=180, description="Beam angle from broadside (+z)"
+        0.0, ge=-MAX_THETA_DEG, le=MAX_THETA_DEG, description="Beam angle from broadside (+z)"
     )
-    steer_phi_deg: Quantity = Field(0.0, ge=-360, le=360, description="Beam azimuth from +x")
+    steer_phi_deg: Quantity = Field(
+        0.0, ge=-MAX_PHI_DEG, le=MAX_PHI_DEG, description="Beam azimuth from +x"
+    )
     taper: Choice[TaperName] = "uniform"
     sidelobe_db: SidelobeLevel | None = Field(
         None, description="Of taylor, chebyshev or kaiser. Default 30"

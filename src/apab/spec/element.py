@@ -10,6 +10,7 @@ from apab.spec.base import Choice, Quantity, Several, Spec, Switch
 from apab.spec.imported import ImportOptions
 
 Polarization = Literal["x", "y", "rhcp", "lhcp"]
+CIRCULAR: tuple[Polarization, ...] = ("rhcp", "lhcp")
 CouplingModel = Literal["mismatch", "current", "voltage"]
 DIPOLES = ("dipole", "short_dipole")
 IDEAL_ELEMENTS = ("cosine", "isotropic", *DIPOLES)
@@ -65,7 +66,7 @@ class ElementChoice(Spec):
         if self.polarization and self.element == "isotropic":
             remedy = "an isotropic element has none; use cosine or dipole, or remove it."
             raise InputError("polarization", self.polarization, remedy)
-        if self.sequential_rotation and self.polarization not in ("rhcp", "lhcp"):
+        if self.sequential_rotation and self.polarization not in CIRCULAR:
             raise InputError("polarization", MISSING, "sequential_rotation needs rhcp or lhcp.")
         if self.feed_amplitudes is not None and not any(self.feed_amplitudes):
             raise InputError("feed_amplitudes", self.feed_amplitudes, "drive at least one feed.")

@@ -26,7 +26,7 @@ class Envelope(ScanVolume):
     @property
     def varies(self) -> bool:
         """Whether it holds any point but the design's own."""
-        return self.has_scan or self.has_band or bool(self.failure_rate)
+        return self.is_swept or bool(self.failure_rate)
 
     @classmethod
     def inherit(cls, earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,11 @@ from apab.spec.scenario import (
 _AxialRatio = Annotated[Quantity, between(0, 100)]
 
 
+def is_terminal(fields: Fields) -> bool:
+    """Whether the array is the ground's end of a satellite link."""
+    return fields.get("elevation_deg") is not None and not fields.get("array_on_satellite")
+
+
 def flat_scan_deg(elevation_deg: float) -> float:
     """From the zenith. Rounded, to be the very number that a user would type."""
     return round(90 - elevation_deg, 9)
@@ -168,9 +173,9 @@ class Link(Scenario):
 
     def lies_flat(self, steer_theta_deg: float) -> bool:
         """Whether the array is on the ground and faces the zenith, given its scan."""
-        if self.elevation_deg is None or self.array_on_satellite:
+        if not is_terminal(self.__dict__):
             return False
-        return math.isclose(abs(steer_theta_deg), flat_scan_deg(self.elevation_deg))
+        return math.isclose(abs(steer_theta_deg), flat_scan_deg(self.value("elevation_deg")))
 
     @property
     def transmits(self) -> bool:

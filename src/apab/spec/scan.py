@@ -88,6 +88,10 @@ class ScanVolume(Spec):
     def has_band(self) -> bool:
         return self.freq_start_hz is not None
 
+    @property
+    def is_swept(self) -> bool:
+        return self.has_scan or self.has_band
+
     def directions(self, design: ArrayDesign) -> list[tuple[float, float]]:
         """(θ, φ) in degrees."""
         return distinct_directions(self._named_directions(design))
@@ -153,7 +157,7 @@ class ScanVolume(Spec):
                 raise InputError(name, widest, "is behind a flat array; keep theta within 90.")
 
     def check_sweeps(self) -> None:
-        if not (self.has_scan or self.has_band):
+        if not self.is_swept:
             remedy = "give it, theta_deg, az_deg, scan_directions, or a band from freq_start_hz."
             raise InputError("max_scan_deg", MISSING, remedy)
 

@@ -8,7 +8,14 @@ from apab.spec.array import ArrayDesign
 from apab.spec.base import Choice
 from apab.spec.effects import given
 from apab.spec.envelope import Envelope
-from apab.spec.link import AXIAL_RATIOS, RECEIVER_NOISE, Link, array_receives, flat_scan_deg
+from apab.spec.link import (
+    AXIAL_RATIOS,
+    RECEIVER_NOISE,
+    Link,
+    array_receives,
+    flat_scan_deg,
+    is_terminal,
+)
 from apab.spec.radar import Radar
 
 _MOUNTING = {"elevation_deg", "array_on_satellite"}
@@ -81,7 +88,7 @@ class SystemDesign(SystemSection, ArrayDesign):
             return fields
         if steers_itself(earlier):
             fields.pop("steer_theta_deg", None)
-        elif _is_terminal(fields) and not _is_terminal(earlier):
+        elif is_terminal(fields) and not is_terminal(earlier):
             terminal = Link.parse({"elevation_deg": fields["elevation_deg"], **_ANY_TERMINAL})
             if not terminal.lies_flat(theta_deg):
                 remedy = (
@@ -99,20 +106,16 @@ class SystemDesign(SystemSection, ArrayDesign):
 
 def parse_array(fields: Mapping[str, Any], scenario: Link | Radar) -> ArrayDesign:
     """A terminal on the ground lies flat and steers to its satellite, unless its scan is given."""
-    if _is_terminal(vars(scenario)):
+    if is_terminal(vars(scenario)):
         fields = {"steer_theta_deg": flat_scan_deg(scenario.value("elevation_deg")), **fields}
     return ArrayDesign.parse(fields)
 
 
 def steers_itself(stored: Mapping[str, Any]) -> bool:
     """Whether a design's θ is what it would be if it were left out."""
-    if _is_terminal(stored):
+    if is_terminal(stored):
         return bool(stored["steer_theta_deg"] == flat_scan_deg(stored["elevation_deg"]))
     return bool(stored["steer_theta_deg"] == 90 * ("cylinder_radius_m" in stored))
-
-
-def _is_terminal(fields: Mapping[str, Any]) -> bool:
-    return fields.get("elevation_deg") is not None and not fields.get("array_on_satellite")
 
 
 def check_figures(designs: Sequence[Mapping[str, Any]], names: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from apab.spec.units import unit_suffix, unit_symbol
 
 VERDICT_HEADINGS = ("Requirement", "Value", "Margin", "Verdict")
 
-_PREFIXES = {
+PREFIXES = {
     "hz": ((1e9, "GHz"), (1e6, "MHz"), (1e3, "kHz"), (1.0, "Hz")),
     "m": ((1e3, "km"), (1.0, "m"), (1e-3, "mm")),
     "s": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps")),
@@ -112,6 +112,12 @@ def _measured_as(within: str, name: str, record: Mapping[str, Any]) -> str:
     return unit_giver(within, name)
 
 
+def prefix_for(name: str, value: float) -> tuple[float, str]:
+    """The size and symbol of the unit in which to quote it. Its unit is one of `PREFIXES`."""
+    prefixes = PREFIXES[unit_suffix(name) or ""]
+    return next((p for p in prefixes if abs(value) >= p[0]), prefixes[-1])
+
+
 def format_number(name: str, value: float, more: int = 0) -> str:
     """With `more` digits than is usual."""
     symbol = unit_symbol(name)
@@ -119,8 +125,8 @@ def format_number(name: str, value: float, more: int = 0) -> str:
         return f"{value:z.{2 + more}f}°"
     if symbol.startswith("dB"):
         return f"{value:z.{2 + more}f} {symbol}"
-    if value and (prefixes := _PREFIXES.get(unit_suffix(name) or "")):
-        scale, symbol = next((p for p in prefixes if abs(value) >= p[0]), prefixes[-1])
+    if value and unit_suffix(name) in PREFIXES:
+        scale, symbol = prefix_for(name, value)
         value /= scale
     digits = f"{value:,.{more}f}" if 1e5 <= abs(value) < 1e15 else f"{value:z.{5 + more}g}"
     return f"{digits} {symbol}".rstrip()

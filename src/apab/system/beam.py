@@ -8,6 +8,7 @@ from apab.array import ArrayPattern
 from apab.array.batch.plain import ArrayBatch
 from apab.errors import InputError
 from apab.numeric import Reals, decibels
+from apab.spec.element import CIRCULAR
 from apab.spec.link import Link
 from apab.spec.radar import Radar
 from apab.system.values import Values
@@ -82,7 +83,7 @@ def _polarization(pattern: ArrayPattern, link: Link) -> dict[str, Values]:
     }
     if stated:
         found["is_stated"] = 1.0
-        found["pure_axial_ratio_db"] = 0.0 if stated in ("rhcp", "lhcp") else np.inf
+        found["pure_axial_ratio_db"] = 0.0 if stated in CIRCULAR else np.inf
         found["tilt_deg"] = state.tilt_deg
         found["cross_polar_loss_db"] = round(state.cross_polar_loss_db, 9)
     return found

@@ -142,10 +142,13 @@ def _noise(
 
     They are the far end's if there is no `beam`.
     """
-    gain_dbi, efficiency = link.value("rx_gain_dbi"), 1.0 if beam is None else beam.efficiency
-    if beam is not None:
+    efficiency: Values
+    if beam is None:
+        gain_dbi, efficiency = link.value("rx_gain_dbi"), 1.0
+    else:
         crossed_db = _cross_polar_db(link, beam)
         gain_dbi = beam.gain_dbi - (0 if crossed_db is None else crossed_db)
+        efficiency = beam.efficiency
     receiver_k = chain.receiver_temp_k(ledger, link)
 
     def system_k(rain_db: Values) -> Values:

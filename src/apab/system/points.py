@@ -35,7 +35,7 @@ def envelope_points(envelope: Envelope, plain: bool) -> list[Point]:
     A `plain` array is the same in every quadrant.
     """
     points = {str(Point()[:3]): Point()}
-    if envelope.has_scan or envelope.has_band:
+    if envelope.is_swept:
         for theta, phi in (*envelope.directions(_OWN), (math.nan, math.nan)):
             folded = round(abs((phi + 90) % 180 - 90), 9) if plain else phi
             for freq_hz in envelope.frequencies(_OWN):

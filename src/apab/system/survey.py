@@ -12,7 +12,7 @@ import numpy as np
 
 from apab.array import ArrayPattern
 from apab.array.batch.plain import BATCH_FIGURES, ArrayBatch, in_batches, is_plain
-from apab.array.batch.together import POINTS_PER_JOB, found_together
+from apab.array.batch.together import LARGE_ARRAY, POINTS_PER_JOB, found_together
 from apab.array.figures import FIGURES
 from apab.blas import one_thread
 from apab.numeric import Mapper, Progress, Reals, blocks, in_turn, no_progress
@@ -24,7 +24,6 @@ from apab.spec.radar import Radar
 from apab.system.beam import Beam, Patterns, beam_of
 from apab.system.points import Point, across_band, batch_at, envelope_points, patterns_at
 
-_LARGE_ARRAY = 10_000
 PLACE = ("theta_deg", "phi_deg", "n_failed")
 # Points that differ by less than this are taken to be images of each other.
 _SAME_GAIN_DB, _SAME_SIDELOBE_DB = 1e-6, 0.01
@@ -123,7 +122,7 @@ class Survey:
         mapper: Mapper = in_turn,
     ) -> Reals:
         design = pair.tx
-        slow = is_id(design.element, "cell") or math.prod(design.grid_shape or ()) > _LARGE_ARRAY
+        slow = is_id(design.element, "cell") or math.prod(design.grid_shape or ()) > LARGE_ARRAY
         jobs = [points[block] for block in blocks(len(points), 1, 1 if slow else POINTS_PER_JOB)]
         return np.concatenate(mapper(partial(self._job, pair), jobs, progress))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from apab.array import ArrayPattern
 from apab.spec.array import ArrayDesign
+from apab.spec.element import CIRCULAR
 from apab.spec.envelope import DEFAULT_FAILURE_DRAWS, Envelope
 from apab.spec.link import Link
 from apab.spec.radar import DEFAULT_PD, Radar
@@ -88,7 +89,7 @@ def polarization_assumptions(pattern: ArrayPattern, scenario: Link | Radar) -> I
             yield f"The array is linearly polarised; set {own} if it is not."
         if getattr(scenario, far) is None:
             stated = pattern.design.polarization
-            kind = stated if stated in ("rhcp", "lhcp") else "linear"
+            kind = stated if stated in CIRCULAR else "linear"
             yield f"The far end is purely {kind}; set {far} if it is not."
     elif isinstance(scenario, Link) and pattern.design.polarization:
         yield f"The far end is purely {pattern.design.polarization}."

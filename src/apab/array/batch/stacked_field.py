@@ -11,11 +11,10 @@ from apab.array.radiation.field import Candidates, Radiation
 from apab.array.radiation.lobe_candidates import horizon_maxima
 from apab.array.radiation.planar import PlanarField
 from apab.array.radiation.radiated_power import mean_phasors
-from apab.array.radiation.sampled_maxima import DOME, NEAR_BEAM_WIDTHS, grid_maxima
+from apab.array.radiation.sampled_maxima import COARSE_NEAR_BEAM_WIDTHS, dome, grid_maxima
 from apab.numeric import Progress, Reals, Samples, blocks, squared_magnitude
 
 _MIN_SAMPLES_TO_HORIZON = 48
-_NEAR_BEAM_WIDTHS = NEAR_BEAM_WIDTHS[12:-12:2]
 _SAMPLES_AT_ONCE = 1 << 17
 
 
@@ -37,10 +36,10 @@ class StackedField(PlanarField):
         found = [horizon_maxima(self.factor.at, self.radiator, self.lobe_widths, floor)]
         for trials in blocks(self.n_trials, gain.size, _SAMPLES_AT_ONCE):
             found.append(self._maxima(u, v, gain, trials, floor))
-        for trials in blocks(self.n_trials, len(_NEAR_BEAM_WIDTHS) ** 2, _SAMPLES_AT_ONCE):
+        for trials in blocks(self.n_trials, len(COARSE_NEAR_BEAM_WIDTHS) ** 2, _SAMPLES_AT_ONCE):
             u, v = (
                 beams[trials, 0, :2].T[..., None]
-                + self.lobe_widths[:, None, None] * _NEAR_BEAM_WIDTHS
+                + self.lobe_widths[:, None, None] * COARSE_NEAR_BEAM_WIDTHS
             )
             found.append(self._maxima(u, v, self._domed_gain(u, v), trials, floor))
         return Candidates.joined(found)
@@ -65,7 +64,7 @@ class StackedField(PlanarField):
         column: Samples = u.astype(np.float32)[..., None]
         row: Samples = v.astype(np.float32)[:, None]
         gain = self.radiator.gain(column, row, height(column, row))
-        return np.asarray(gain * ((1 - DOME * column**2) - DOME * row**2), dtype=np.float32)
+        return np.asarray(gain * dome(column, row), dtype=np.float32)
 
     def _maxima(self, u: Reals, v: Reals, gain: Samples, trials: slice, floor: Reals) -> Candidates:
         """Of some trials' patterns on grids, which are laid end to end to be searched as one."""

@@ -17,7 +17,7 @@ from apab.array.batch.stacked_field import StackedField
 from apab.array.directions import scan_angles_deg
 from apab.array.lobes.beamwidth import half_power_widths_deg
 from apab.array.lobes.search import LobeSearch, as_lobes
-from apab.array.pattern import ArrayPattern
+from apab.array.pattern import LEAST_BEAM_POWER, ArrayPattern
 from apab.array.radiation.array_factor import GridFactor
 from apab.array.radiation.field import Radiation
 from apab.array.radiation.planar import PlanarField
@@ -26,6 +26,8 @@ from apab.numeric import no_progress
 
 POINTS_PER_JOB = 64
 """Enough patterns of one small array to share their steps well."""
+LARGE_ARRAY = 10_000
+"""With more elements than this, each pattern is a job of its own."""
 
 _MAX_CELLS = 4096
 # Past 2^this wavelengths, the survey of visible space is best taken in strips, as a lone one is.
@@ -99,7 +101,7 @@ def _find(patterns: Sequence[ArrayPattern], figures: Collection[str]) -> None:
     commanded = stack.power(np.array([pattern.commanded for pattern in patterns]))
     beams = as_lobes(search.peaks[:, 0], peak_power)
     for index, pattern in enumerate(patterns):
-        if beams[index].power > 1e-100:
+        if beams[index].power > LEAST_BEAM_POWER:
             radiation = Radiation(means[index, None], pattern.field)
             pattern.know(radiation, beams=[beams[index]], commanded_power=commanded[index])
 

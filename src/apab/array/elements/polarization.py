@@ -13,7 +13,7 @@ from apab.array.elements.element import Element
 from apab.errors import InputError
 from apab.numeric import Complexes, Reals, decibels, squared_magnitude
 from apab.spec.array import ArrayDesign
-from apab.spec.element import Polarization
+from apab.spec.element import CIRCULAR, Polarization
 
 _ROOT_HALF = 0.5**0.5
 _JONES: dict[Polarization, tuple[complex, complex]] = {
@@ -40,12 +40,12 @@ class PolarizationState:
     @property
     def wrong_hand(self) -> bool:
         """Whether a circular polarisation is wanted, and the field turns the other way."""
-        return self.name in ("rhcp", "lhcp") and self.cross_polar_share > self.co_polar_share
+        return self.name in CIRCULAR and self.cross_polar_share > self.co_polar_share
 
     @property
     def tilt_deg(self) -> float:
         """Of the major axis from a linear polarisation that is wanted; 0 for a circular one."""
-        if self.name in ("rhcp", "lhcp"):
+        if self.name in CIRCULAR:
             return 0.0
         minor = 0.0 if self.axial_ratio_db is None else 10 ** (-self.axial_ratio_db / 10)
         # The two shares differ by cos 2τ times this, which is nothing for a circle.
@@ -90,9 +90,7 @@ class Reference:
         )
 
     def state(self, field: Complexes, direction: Reals) -> PolarizationState:
-        right, left = (
-            float(self.shares(field, direction, hand)) ** 0.5 for hand in ("rhcp", "lhcp")
-        )
+        right, left = (float(self.shares(field, direction, hand)) ** 0.5 for hand in CIRCULAR)
         major, minor = right + left, abs(right - left)
         elliptical = minor * _LINEAR_AXIAL_RATIO > major
         co, cross = map(float, self.co_and_cross(field, direction))

@@ -8,7 +8,7 @@ from apab.array.directions import cosines, height, in_front
 from apab.array.elements.element import Radiator
 from apab.array.radiation.array_factor import ArrayFactor, Strip
 from apab.array.radiation.field import Candidates
-from apab.array.radiation.sampled_maxima import DOME, NEAR_BEAM_WIDTHS, fit_lobes, grid_maxima
+from apab.array.radiation.sampled_maxima import NEAR_BEAM_WIDTHS, dome, fit_lobes, grid_maxima
 from apab.numeric import Complexes, Indices, Reals, squared_magnitude
 
 _MAX_CANDIDATES_PER_GRID = 512
@@ -44,7 +44,7 @@ def _strip_maxima(strip: Strip, radiator: Radiator, floor: Reals) -> Candidates:
     precision = amplitudes.real.dtype
     column, across = u.astype(precision)[:, None], v.astype(precision)
     power = radiator.intensity(column, across, height(column, across), amplitudes)
-    power *= (1 - DOME * column**2) - DOME * across**2
+    power *= dome(column, across)
     places, estimates, trials = grid_maxima(power[..., None], floor)
     points = (u[0], v[0]) + places * (u[1] - u[0], v[1] - v[0])
     visible = np.flatnonzero((points**2).sum(axis=1) < 1)

@@ -6,8 +6,13 @@ from apab.numeric import Indices, Reals, Samples
 
 NEAR_BEAM_WIDTHS = np.linspace(-5, 5, 121)
 """A finer grid round a beam: a deep taper's first sidelobes are far narrower than the rest."""
+COARSE_NEAR_BEAM_WIDTHS = NEAR_BEAM_WIDTHS[12:-12:2]
 DOME = 5e-4
 """A slight fall towards the horizon, which gives a top to the level ridges of a line array."""
+
+
+def dome(u: Samples, v: Samples) -> Samples:
+    return np.asarray((1 - DOME * u**2) - DOME * v**2)
 
 
 def grid_maxima(power: Samples, floor: Reals) -> tuple[Reals, Reals, Indices]:

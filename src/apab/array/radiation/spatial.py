@@ -19,7 +19,7 @@ from apab.array.radiation.field import (
     phase_spread,
 )
 from apab.array.radiation.position_errors import Series
-from apab.array.radiation.sampled_maxima import NEAR_BEAM_WIDTHS, grid_maxima
+from apab.array.radiation.sampled_maxima import COARSE_NEAR_BEAM_WIDTHS, grid_maxima
 from apab.array.radiation.sphere_grid import SphereGrid
 from apab.array.radiation.sphere_survey import survey
 from apab.errors import MISSING, InputError
@@ -141,7 +141,7 @@ class SpatialField:
         return Radiation(self._survey(progress)[1], self)
 
     def _candidates_near(self, beam: Reals, floor: Reals) -> Candidates:
-        widths = NEAR_BEAM_WIDTHS[12:-12:2]
+        widths = COARSE_NEAR_BEAM_WIDTHS
         steps = np.stack(np.meshgrid(widths, widths, indexing="ij"), axis=-1)
         power = self.power(self.moved(beam[None], steps.reshape(1, -1, 2)).astype(np.float32))
         places, estimates, trials = grid_maxima(power.reshape(len(widths), -1, 1), floor)

@@ -71,7 +71,7 @@ def pattern_tolerance(arguments: ToleranceArguments, call: Call) -> ToleranceRes
     requirements = [Requirement.parse(text) for text in arguments.requirements]
     beamwidths = any(requirement.field.startswith("hpbw") for requirement in requirements)
     notes, best = assumptions(pattern, arguments), dict[str, "Reals"]()
-    if study.has_scan or study.has_band:
+    if study.is_swept:
         trials, best = extremes_of_trials(pattern, study, beamwidths, call.progress, call.mapper)
         count = len(study.points(pattern.design))
         notes.append(f"Each trial is judged at its worst of {count:,} directions and frequencies.")

@@ -19,7 +19,7 @@ def _bands(design_id: str, call: Call) -> Drawing:
 def _histograms(design_id: str, call: Call) -> Drawing:
     trials = read_arrays(call.run.store.data_path(design_id))
     volume = ScanVolume.restore(call.run.store.get("design", design_id))
-    return lambda figure: draw_histograms(figure, trials, volume.has_scan or volume.has_band)
+    return lambda figure: draw_histograms(figure, trials, volume.is_swept)
 
 
 VIEWS = {"bands": _bands, "histograms": _histograms}
