@@ -9,8 +9,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from scripted_ollama import ScriptedOllama
 
+from apab.cli import commands
 from apab.formats.project_file import Project
 from apab.runs.bundle import Run
 from apab.tools.dispatcher import Dispatcher
@@ -79,6 +81,20 @@ def run(write_project):
 @pytest.fixture
 def call(run):
     return lambda tool, **arguments: Dispatcher(run).call(tool, arguments).json
+
+
+@pytest.fixture
+def quick(folder, monkeypatch):
+    """As `apab`, but in this process, which has loaded the numerical libraries already."""
+    monkeypatch.chdir(folder)
+
+    def command(*arguments, stdin="", **environment):
+        done = CliRunner().invoke(
+            commands, arguments, stdin, environment, catch_exceptions=False, prog_name="apab"
+        )
+        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
+
+    return command
 
 
 @pytest.fixture

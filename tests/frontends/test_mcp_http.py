@@ -128,7 +128,6 @@ async def test_concurrent_calls_keep_their_own_spans_in_their_callers_traces(ser
 
 
 @pytest.mark.symlinks
-@pytest.mark.symlinks
 async def test_runs_and_artifacts_are_resources_and_nothing_else_is(serve, folder):
     async with Client(serve().server) as client:
 

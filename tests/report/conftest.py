@@ -4,10 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from apab.cli import commands
 from apab.plots import canvas
 
 
@@ -27,12 +25,10 @@ def drawn(monkeypatch):
 
 
 @pytest.fixture
-def command(folder, monkeypatch):
-    monkeypatch.chdir(folder)
-
+def command(quick):
     def invoke(*arguments):
-        done = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
-        assert done.exit_code == 0, done.output
+        done = quick(*arguments)
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
     return invoke

@@ -6,19 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from project_steps import without_plots
 from samples import ARRAY, LINK
 
 from apab.array import ArrayPattern
 from apab.errors import InputError
 from apab.formats.project_file import Project
-from apab.pipeline import plan
-from apab.runs.bundle import Run
 from apab.spec.array import ArrayDesign
 from apab.spec.link import Link
 from apab.spec.radar import Radar
 from apab.spec.system_figures import SystemFigures
 from apab.system import link_budget
-from apab.tools.verdicts import judge_run
 
 RADAR = {"scenario_type": "radar", "range_m": 500, "bandwidth_hz": 1e6, "tx_power_w_per_elem": 1}
 RADAR |= {"target_rcs_dbsm": 0}
@@ -165,19 +163,10 @@ def test_each_example_meets_its_requirements(call, name):
     assert call("system_evaluate", **arguments)["requirements_met"]
 
 
-def judged_without_pictures(run):
-    outcomes = []
-    for step in plan(run.project.config):
-        if "plot" not in step.tool:
-            outcomes.append(step.take(run, outcomes))
-    return judge_run(run, outcomes)
-
-
 def test_a_radar_project_is_run_and_judged_at_its_worst(write_project):
     system = RADAR | {"theta_deg": [0, 60]}
     path = write_project(array=ARRAY, system=system, requirements=["realized_gain_dbi >= 22"])
-    with Run(Project.load(path), "test") as run:
-        (verdict,) = judged_without_pictures(run)
+    _, (verdict,) = without_plots(path)
     assert (verdict.met, verdict.worst_at.theta_deg) == (False, 60)
 
 
@@ -186,9 +175,9 @@ def test_the_ku_terminal_meets_its_requirements_at_the_edge_of_its_cone(folder):
     text = (EXAMPLES / "ku_terminal.yaml").read_text(encoding="utf-8")
     text = re.sub(r"phi_deg: \[.*\]", "phi_deg: [120]", text).replace("n_freq: 6", "n_freq: 2")
     (folder / "apab.yaml").write_text(text, encoding="utf-8")
-    with Run(Project.load(folder / "apab.yaml"), "test") as run:
-        met = [verdict.requirement for verdict in judged_without_pictures(run) if verdict.met]
-    assert met == list(run.project.config.requirements)
+    _, verdicts = without_plots(folder / "apab.yaml")
+    met = [verdict.requirement for verdict in verdicts if verdict.met]
+    assert met == list(Project.load(folder / "apab.yaml").config.requirements)
     assert "axial_ratio_db <= 1" in met
 
 

@@ -83,12 +83,14 @@ def test_the_array_s_own_polarisation_meets_the_far_end():
     assert (loss_db("rhcp"), loss_db("x")) == pytest.approx((0, 3.0103), abs=1e-4)
 
 
+# Whatever is stated, these feeds radiate a right-handed ellipse with axes of 1 and 0.8.
+RIGHT_ELLIPSE = {"feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
+
+
 def test_a_stated_hand_costs_its_mismatch():
-    # Whatever is stated, these feeds radiate a right-handed ellipse with axes of 1 and 0.8.
-    feeds = {"feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
     field = np.array([1, -0.8j]) / np.hypot(1, 0.8)
     for name, sign in (("rhcp", -1), ("lhcp", 1)):
-        array = feeds | {"polarization": name}
+        array = RIGHT_ELLIPSE | {"polarization": name}
         for minor, link in ((1, {}), (10**-0.05, {"rx_axial_ratio_db": 1})):
             crossed = np.array([minor, sign * 1j]) / np.hypot(1, minor)
             expected_db = 20 * np.log10(abs(np.vdot(crossed, field)))
@@ -98,7 +100,7 @@ def test_a_stated_hand_costs_its_mismatch():
 
 @pytest.mark.parametrize("hand", ["rhcp", "lhcp"])
 def test_the_array_s_own_figures_do_not_depend_on_the_far_end(hand):
-    array = {"polarization": hand, "feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
+    array = RIGHT_ELLIPSE | {"polarization": hand}
     assert budget(array, rx_axial_ratio_db=2).eirp_dbw == budget(array).eirp_dbw
     heard = {"tx_power_w_per_elem": None, "rx_gain_dbi": None, "tx_eirp_dbw": 0}
     described = budget(array, **heard, tx_axial_ratio_db=2)
@@ -126,9 +128,8 @@ def test_the_far_end_stays_circular_when_the_array_s_axial_ratio_is_given():
 
 def test_eirp_and_g_over_t_count_only_the_stated_polarisation():
     def figures(name, **link):
-        feeds = {"feed_amplitudes": [1, 0.8], "feed_phases_deg": [0, -90]}
         return link_budget(
-            ArrayPattern(ArrayDesign(**ARRAY, **feeds, polarization=name)), Link(**link)
+            ArrayPattern(ArrayDesign(**ARRAY, **RIGHT_ELLIPSE, polarization=name)), Link(**link)
         )
 
     # The field's two hands have amplitudes of 1 + 0.8 and 1 - 0.8.

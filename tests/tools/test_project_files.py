@@ -3,14 +3,12 @@
 import csv
 
 import pytest
+from project_steps import without_plots
 from samples import ARRAY, LINK
 
 from apab.errors import InputError
 from apab.formats.project_file import Project
-from apab.pipeline import plan
-from apab.runs.bundle import Run
 from apab.tools.project_check import check_project
-from apab.tools.verdicts import judge_run
 
 PATCH = {
     "dx_m": "5 mm",
@@ -21,15 +19,6 @@ PATCH = {
     "freq_start_hz": "28 GHz",
 }
 RADAR = {"scenario_type": "radar", "target_rcs_dbsm": 0, "bandwidth_hz": 1e6, "range_m": 900}
-
-
-def without_plots(file):
-    with Run(Project.load(file), "test") as run:
-        outcomes = []
-        for step in plan(run.project.config):
-            if "plot" not in step.name:
-                outcomes.append(step.take(run, outcomes))
-        return outcomes, judge_run(run, outcomes)
 
 
 def test_beams_and_tolerances_are_judged_with_the_rest(write_project, folder):
